@@ -1,0 +1,170 @@
+package pangolintest
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// call is a request that has passed the checks which all routes share.
+type call struct {
+	query url.Values
+	body  object
+	fault Fault
+
+	resource *Resource // the one in the path, or the target's
+	id       int       // of the target or rule in the path
+}
+
+type route struct {
+	action string
+	handle func(*store, *call) reply
+}
+
+// routes is keyed by method and path, with a * for each id.
+func routes(manner Manner) map[string]route {
+	table := map[string]route{
+		"GET org/*/domains":           {"listOrgDomains", (*store).listDomains},
+		"GET org/*/sites":             {"listSites", (*store).listSites},
+		"GET org/*/roles":             {"listRoles", (*store).listRoles},
+		"GET org/*/users":             {"listUsers", (*store).listUsers},
+		"GET org/*/resources":         {"listResources", (*store).listResources},
+		"PUT org/*/blueprint":         {"applyBlueprint", (*store).applyBlueprint},
+		"GET resource/*":              {"getResource", (*store).getResource},
+		"POST resource/*":             {"updateResource", (*store).updateResource},
+		"DELETE resource/*":           {"deleteResource", (*store).deleteResource},
+		"GET resource/*/targets":      {"listTargets", (*store).listTargets},
+		"PUT resource/*/target":       {"createTarget", (*store).createTarget},
+		"POST target/*":               {"updateTarget", (*store).updateTarget},
+		"DELETE target/*":             {"deleteTarget", (*store).deleteTarget},
+		"GET resource/*/rules":        {"listResourceRules", (*store).listRules},
+		"PUT resource/*/rule":         {"createResourceRule", (*store).createRule},
+		"POST resource/*/rule/*":      {"updateResourceRule", (*store).updateRule},
+		"DELETE resource/*/rule/*":    {"deleteResourceRule", (*store).deleteRule},
+		"GET resource/*/roles":        {"listResourceRoles", (*store).getRoles},
+		"POST resource/*/roles":       {"setResourceRoles", (*store).setRoles},
+		"GET resource/*/users":        {"listResourceUsers", (*store).getUsers},
+		"POST resource/*/users":       {"setResourceUsers", (*store).setUsers},
+		"GET resource/*/whitelist":    {"getResourceWhitelist", (*store).getWhitelist},
+		"POST resource/*/whitelist":   {"setResourceWhitelist", (*store).setWhitelist},
+		"POST resource/*/password":    {"setResourcePassword", (*store).setPassword},
+		"POST resource/*/pincode":     {"setResourcePincode", (*store).setPincode},
+		"POST resource/*/header-auth": {"setResourceHeaderAuth", (*store).setHeaderAuth},
+
+		// The key holds only the actions that pangolin-sync asks for.
+		"PUT org/*/resource": {"createResource", nil},
+		"GET target/*":       {"getTarget", nil},
+	}
+	if manner != Manner118 {
+		table["GET resource/*/policies"] = route{"getResourcePolicy", (*store).getPolicies}
+	}
+	return table
+}
+
+// dispatch checks in Pangolin's order, on which probing a key's actions depends:
+// JSON syntax, key, route, the objects named, quota, action, and last the body.
+func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
+	c := &call{query: r.URL.Query(), fault: fault}
+	if len(body) > maxBody {
+		return refuse(http.StatusRequestEntityTooLarge, "request entity too large")
+	}
+	if len(body) > 0 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
+		if err := json.Unmarshal(body, &c.body); err != nil {
+			return badRequest("The body is not valid JSON: %v", err)
+		}
+	}
+
+	noRoute := htmlPage(http.StatusNotFound, "Cannot "+r.Method+" "+r.URL.Path)
+	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	if parts[0] != "v1" {
+		return noRoute
+	}
+	if parts = parts[1:]; len(parts) == 0 {
+		return reply{status: http.StatusOK, json: object{"message": "Healthy"}}
+	}
+	if answer := checkKey(r.Header.Get("Authorization")); answer.refused() {
+		return answer
+	}
+	if r.Method == http.MethodGet && parts[0] == "orgs" {
+		return refuse(http.StatusForbidden, "Key does not have root access")
+	}
+	route, found := s.routes[r.Method+" "+pattern(parts)]
+	if !found {
+		return noRoute
+	}
+	if answer := s.store.resolve(c, parts); answer.refused() {
+		return answer
+	}
+	if answer := s.store.authorize(c, r.Method, route); answer.refused() {
+		return answer
+	}
+	return route.handle(&s.store, c)
+}
+
+func pattern(parts []string) string {
+	parts = slices.Clone(parts)
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = "*"
+	}
+	return strings.Join(parts, "/")
+}
+
+func checkKey(header string) reply {
+	key, bearer := strings.CutPrefix(header, "Bearer ")
+	switch {
+	case !bearer:
+		return refuse(http.StatusUnauthorized, "API key required")
+	case key == keyID:
+		return refuse(http.StatusInternalServerError, "An error occurred checking API key")
+	case key != keyID+"."+keySecret:
+		return refuse(http.StatusUnauthorized, "Invalid API key")
+	}
+	return reply{}
+}
+
+// resolve finds what the path names. An id that is no number names nothing.
+func (s *store) resolve(c *call, parts []string) reply {
+	id, _ := strconv.Atoi(parts[1])
+	switch parts[0] {
+	case "org":
+		if parts[1] != orgID {
+			return refuse(http.StatusForbidden, "Key does not have access to this organization")
+		}
+	case "target":
+		if c.id, c.resource = id, s.byTarget[id]; c.resource == nil {
+			return notFound("Target", parts[1])
+		}
+	case "resource":
+		if c.resource = s.resources[id]; c.resource == nil {
+			return notFound("Resource", parts[1])
+		}
+		if len(parts) == 4 {
+			c.id, _ = strconv.Atoi(parts[3])
+		}
+	}
+	return reply{}
+}
+
+func (s *store) authorize(c *call, method string, route route) reply {
+	switch route.action {
+	case "setResourceRoles":
+		if _, known := s.rolesByID(c.body.list("roleIds")); !known {
+			return refuse(http.StatusNotFound, "One or more roles not found")
+		}
+	case "setResourceUsers":
+		if _, known := s.usersByID(c.body.list("userIds")); !known {
+			return refuse(http.StatusForbidden, "Key does not have access to one or more specified users")
+		}
+	}
+	overQuota := s.Quota > 0 && len(s.resources) > s.Quota || c.fault == QuotaRefusal && route.action != "applyBlueprint"
+	if overQuota && (method == http.MethodPut || method == http.MethodPost) {
+		return refuse(http.StatusPaymentRequired, "Organization has exceeded its usage limits.")
+	}
+	if route.handle == nil || slices.Contains(s.DeniedActions, route.action) {
+		return refuse(http.StatusForbidden, "Key does not have permission perform this action")
+	}
+	return reply{}
+}

@@ -1,0 +1,145 @@
+package pangolintest
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// accessCacheLife is Pangolin's five seconds, and a margin.
+const accessCacheLife = 5500 * time.Millisecond
+
+func startLive(t *testing.T, url string) *Env {
+	t.Helper()
+	need := func(name string) string {
+		value := os.Getenv(name)
+		if value == "" {
+			t.Fatalf("PANGOLIN_TEST_URL is set, so %s must be too", name)
+		}
+		return value
+	}
+	env := &Env{
+		URL:         strings.TrimSuffix(strings.TrimSuffix(url, "/"), "/v1"),
+		InternalURL: strings.TrimSuffix(os.Getenv("PANGOLIN_TEST_INTERNAL_URL"), "/"),
+		Org:         need("PANGOLIN_TEST_ORG"),
+		Key:         need("PANGOLIN_TEST_KEY"),
+		Sites:       strings.Split(need("PANGOLIN_TEST_SITE"), ","),
+	}
+	if n := len(env.liveResources(t)); n > 0 {
+		t.Fatalf("organisation %s has %d resources: live tests delete all that they find, so give them an empty one", env.Org, n)
+	}
+	// The version cannot be read, but only 1.18 passes over an unknown query key.
+	if status, _ := env.Call(t, http.MethodGet, "/org/"+env.Org+"/resources?limit=1", nil); status == http.StatusOK {
+		env.Manner = Manner118
+	}
+	t.Cleanup(func() {
+		for _, r := range env.liveResources(t) {
+			if status, reply := env.Call(t, http.MethodDelete, r.path(), nil); status != http.StatusOK {
+				t.Errorf("clean up %s: %d %s", r.path(), status, reply)
+			}
+		}
+		env.cache.outwait() // the next test may use the same hosts
+	})
+	return env
+}
+
+// liveResource has the fields of a list row that bear on access.
+type liveResource struct {
+	ResourceID                          int
+	FullDomain                          string
+	Enabled                             bool
+	PasswordID, PincodeID, HeaderAuthID int
+}
+
+func (r liveResource) path() string { return fmt.Sprintf("/resource/%d", r.ResourceID) }
+
+func (e *Env) liveResources(tb testing.TB) []liveResource {
+	tb.Helper()
+	var list struct{ Resources []liveResource }
+	if err := json.Unmarshal(e.get(tb, "/org/"+e.Org+"/resources?pageSize=1000000"), &list); err != nil {
+		tb.Fatalf("list resources: %v", err)
+	}
+	return list.Resources
+}
+
+func (e *Env) get(tb testing.TB, path string) json.RawMessage {
+	tb.Helper()
+	status, data := e.Call(tb, http.MethodGet, path, nil)
+	if status != http.StatusOK {
+		tb.Fatalf("GET %s: %d %s", path, status, data)
+	}
+	return data
+}
+
+func (e *Env) admitsLive(tb testing.TB, host string, v Visitor) bool {
+	tb.Helper()
+	if e.InternalURL == "" {
+		tb.Skip("set PANGOLIN_TEST_INTERNAL_URL to check access on a live server")
+	}
+	if v != (Visitor{IP: v.IP, Path: v.Path, BasicAuth: v.BasicAuth}) {
+		tb.Skip("a live server can be asked only about anonymous and basic-auth visitors")
+	}
+	var settings strings.Builder
+	served := false
+	for _, r := range e.liveResources(tb) {
+		if (&Resource{FullDomain: r.FullDomain}).serves(host) {
+			served = served || r.Enabled
+			fmt.Fprintf(&settings, "%v %s %s\n", r, e.get(tb, r.path()), e.get(tb, r.path()+"/rules"))
+		}
+	}
+	if !served {
+		return false // Traefik has no route, and never asks
+	}
+
+	headers := object{}
+	if v.BasicAuth != "" {
+		headers["authorization"] = "Basic " + base64.StdEncoding.EncodeToString([]byte(v.BasicAuth))
+	}
+	defer e.cache.ask(host, settings.String())()
+	status, data := send(tb, http.MethodPost, e.InternalURL+"/api/v1/badger/verify-session", "", object{
+		"originalRequestURL": "https://" + host + v.Path, "scheme": "https", "tls": true, "method": http.MethodGet,
+		"host": host, "path": v.Path, "requestIp": v.IP, "badgerVersion": "1.4.0", "headers": headers, "sessions": object{},
+	})
+	var verdict struct{ Valid bool }
+	if err := json.Unmarshal(data, &verdict); err != nil || status != http.StatusOK {
+		tb.Fatalf("verify a session for %s: %d %s", host, status, data)
+	}
+	return verdict.Valid
+}
+
+// accessCache follows what a live server may still remember, so that a test
+// waits only when a host's settings have changed since it was last asked about.
+type accessCache struct {
+	mu       sync.Mutex
+	settings map[string]string // by host
+	expires  time.Time
+}
+
+// ask returns once the server's answer will be fresh. Call done when it has come.
+func (c *accessCache) ask(host, settings string) (done func()) {
+	c.mu.Lock()
+	if before, asked := c.settings[host]; asked && before != settings {
+		time.Sleep(time.Until(c.expires))
+		c.settings = nil
+	}
+	if c.settings == nil {
+		c.settings = map[string]string{}
+	}
+	c.settings[host] = settings
+	return func() {
+		c.expires = time.Now().Add(accessCacheLife)
+		c.mu.Unlock()
+	}
+}
+
+func (c *accessCache) outwait() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	time.Sleep(time.Until(c.expires))
+}

@@ -1,0 +1,89 @@
+package pangolintest
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Manner is the version of Pangolin whose behaviour the stand-in has.
+type Manner int
+
+const (
+	// Manner122 has labels, policies and strict queries, and accepts a host twice.
+	Manner122 Manner = iota
+	// Manner118 is the oldest supported version.
+	Manner118
+)
+
+func (m Manner) String() string {
+	if m == Manner118 {
+		return "1.18"
+	}
+	return "1.22"
+}
+
+// Options describe the organisation. The zero value is an open-source 1.22.
+type Options struct {
+	Manner Manner
+
+	Domains []Domain // default: example.com, dev.example.com and example.co.uk
+	Sites   []Site   // default: edge and edge2
+	Roles   []string // default: Member; Admin is always there
+	Users   []string // by email; default: admin@example.com
+
+	DeniedActions  []string // key actions that the key lacks, such as "deleteResource"
+	Quota          int      // the most resources that the plan allows; 0 is no limit
+	NoRawResources bool     // flags.allow_raw_resources is off
+	MaxMind        bool     // the server has the country and ASN databases
+	Paid           bool     // wildcard hosts and shared policies are allowed
+}
+
+// Domain is a base domain of the organisation.
+type Domain struct {
+	Name       string
+	Type       string // wildcard (the default), ns or cname
+	Unverified bool
+}
+
+// Site is a place where targets are reached.
+type Site struct {
+	NiceID   string
+	Type     string // local (the default), newt or wireguard
+	Offline  bool
+	Endpoint string // of its exit node
+}
+
+const adminRole = "Admin"
+
+// withDefaults returns a copy that shares no slice with the caller's.
+func (o Options) withDefaults() Options {
+	o.Domains = cloneOr(o.Domains, Domain{Name: "example.com"}, Domain{Name: "dev.example.com"}, Domain{Name: "example.co.uk"})
+	for i := range o.Domains {
+		o.Domains[i].Type = cmp.Or(o.Domains[i].Type, "wildcard")
+	}
+	o.Sites = cloneOr(o.Sites, Site{NiceID: "edge"}, Site{NiceID: "edge2"})
+	for i := range o.Sites {
+		o.Sites[i].Type = cmp.Or(o.Sites[i].Type, "local")
+	}
+	o.Roles = union([]string{adminRole}, cloneOr(o.Roles, "Member"))
+	o.Users = cloneOr(o.Users, "admin@example.com")
+	o.DeniedActions = slices.Clone(o.DeniedActions)
+	return o
+}
+
+func cloneOr[T any](given []T, defaults ...T) []T {
+	if len(given) == 0 {
+		return defaults
+	}
+	return slices.Clone(given)
+}
+
+// union appends to list what it does not yet have.
+func union(list, more []string) []string {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

@@ -1,0 +1,145 @@
+package pangolintest
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+const (
+	dashboardHost = "pangolin.example.com"
+
+	// A client can tell these refusals from others only by their words.
+	wildcardsArePaid = "Wildcard subdomains are not supported on your current plan."
+	policiesArePaid  = "Resource policies are not supported on your current plan."
+)
+
+func (s *store) resourceSchema(r *Resource) schema {
+	f := fields{"name": text(1, 255), "niceId": text(1, 255), "enabled": boolean(), "stickySession": boolean()}
+	if s.Manner != Manner118 {
+		f["resourcePolicyId"] = anyInteger().orNull()
+	}
+	if r.raw() {
+		f["proxyPort"] = where(port(), func(float64) string { return unless(!s.NoRawResources, "Cannot update proxyPort") })
+		f["proxyProtocol"] = boolean()
+		f["proxyProtocolVersion"] = positive()
+		return notEmpty(strict(f))
+	}
+	for _, key := range []string{"ssl", "sso", "blockAccess", "emailWhitelistEnabled", "applyRules"} {
+		f[key] = boolean()
+	}
+	f["niceId"] = where(text(1, 255), func(id string) string { return unless(isNiceID(id), "Invalid niceId") })
+	f["domainId"] = anyText()
+	f["subdomain"] = textThat(isSubdomain, "Invalid subdomain").orNull()
+	f["tlsServerName"] = textThat(isHostNameOrEmpty, "Invalid TLS Server Name").orNull()
+	f["setHostHeader"] = textThat(isHostNameOrEmpty, "Invalid custom Host Header value").orNull()
+	f["skipToIdpId"] = positive().orNull()
+	f["postAuthPath"] = anyText().orNull()
+	f["headers"] = listOf(strict(fields{
+		"name!":  textThat(isHeaderName, "Invalid header name"),
+		"value!": textThat(isHeaderValue, "Invalid header value"),
+	})).orNull()
+	return notEmpty(strict(f))
+}
+
+func (s *store) updateResource(c *call) reply {
+	r, body := c.resource, c.body
+	if err := s.resourceSchema(r).check(body); err != nil {
+		return badRequest("%v", err)
+	}
+	policy := body.number("resourcePolicyId")
+	if policy != 0 && !s.Paid {
+		return refuse(http.StatusForbidden, policiesArePaid)
+	}
+	if policy != r.SharedPolicyID && r.SharedPolicyID != 0 {
+		// Leaving the key out counts as a change of policy, though the policy stays.
+		s.write(r, r.eraseOverrides)
+	}
+	if other := s.byNiceID[body.text("niceId")]; other != nil && other != r {
+		return refuse(http.StatusConflict, "A resource with niceId %q already exists", other.NiceID)
+	}
+	host, answer := s.requestedHost(r, body)
+	if answer.refused() {
+		return answer
+	}
+
+	// On 1.22 the login's switches are another table's row, and are written first.
+	login := map[string]any{
+		"sso": &r.SSO, "emailWhitelistEnabled": &r.WhitelistEnabled, "applyRules": &r.ApplyRules, "skipToIdpId": &r.SkipToIdpID,
+	}
+	if host != r.FullDomain {
+		s.write(r, func() { r.FullDomain = host })
+	}
+	if s.Manner != Manner118 && body.hasAny(login) {
+		s.write(r, func() { body.patch(login) })
+	}
+	s.write(r, func() {
+		body.patch(login)
+		body.patch(map[string]any{
+			"name": &r.Name, "niceId": &r.NiceID, "enabled": &r.Enabled, "ssl": &r.SSL, "blockAccess": &r.BlockAccess,
+			"domainId": &r.DomainID, "subdomain": &r.Subdomain, "resourcePolicyId": &r.SharedPolicyID,
+			"stickySession": &r.StickySession, "tlsServerName": &r.TLSServerName, "setHostHeader": &r.SetHostHeader,
+			"headers": &r.Headers, "postAuthPath": &r.PostAuthPath,
+			"proxyPort": &r.ProxyPort, "proxyProtocol": &r.ProxyProtocol, "proxyProtocolVersion": &r.ProxyProtocolVersion,
+		})
+		if d, moved := s.domain(body.text("domainId")); moved && host == d.Name {
+			r.Subdomain = ""
+		}
+	})
+	return ok(s.resourceView(r).with(object{"headers": headersAsText(r.Headers)}))
+}
+
+// requestedHost is the host that an update gives r. A subdomain without a
+// domainId moves nothing, and a domainId without a subdomain means the apex.
+func (s *store) requestedHost(r *Resource, body object) (string, reply) {
+	id, subdomain := body.text("domainId"), body.text("subdomain")
+	if strings.Contains(subdomain, "*") && !s.Paid {
+		return "", refuse(http.StatusForbidden, wildcardsArePaid)
+	}
+	if id == "" {
+		return r.FullDomain, reply{}
+	}
+	d, found := s.domain(id)
+	switch {
+	case !found:
+		return "", badRequest("Domain with ID %s not found", id)
+	case d.Unverified:
+		return "", badRequest("Domain with ID %s is not verified", id)
+	case d.Type == "wildcard" && body["subdomain"] == "":
+		return "", badRequest("Validation error: Invalid subdomain format")
+	case d.Type == "cname":
+		subdomain = ""
+	}
+	host := strings.ToLower(joinHost(subdomain, d.Name))
+	_, parent, _ := strings.Cut(host, ".")
+	switch {
+	case s.Manner == Manner118 && s.hostTaken(host, r):
+		return "", refuse(http.StatusConflict, "Resource with that domain already exists")
+	case host != "*."+parent && s.hostTaken("*."+parent, r):
+		return "", refuse(http.StatusConflict, "Domain %s conflicts with a wildcard resource", host)
+	case host == dashboardHost:
+		return "", refuse(http.StatusConflict, "Domain %s is the dashboard domain", host)
+	}
+	return host, reply{}
+}
+
+func (r *Resource) eraseOverrides() {
+	for _, sec := range r.secrets() {
+		sec.clear()
+	}
+	r.Roles, r.Users, r.Whitelist, r.Rules = nil, nil, nil, nil
+}
+
+func (s *store) deleteResource(c *call) reply {
+	s.remove(c.resource)
+	return ok(nil)
+}
+
+// headersAsText is how the reply to a write has them: JSON inside a string.
+func headersAsText(headers []Header) any {
+	if headers == nil {
+		return nil
+	}
+	encoded, _ := json.Marshal(headers) // strings always encode
+	return string(encoded)
+}
