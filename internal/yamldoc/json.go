@@ -15,8 +15,7 @@ import (
 // refuses streams of objects and escaped surrogate pairs, but is the right one
 // for flow style, and for JSON with comments after it.
 func (s section) isJSON() bool {
-	text, _ := cutMarker(s.text)
-	text = bytes.TrimLeft(text, whitespace)
+	text := s.body()
 	if !opensJSON(text) {
 		return false
 	}

@@ -9,7 +9,7 @@ const (
 	bytesPerValue = 64
 )
 
-// A resolver takes the aliases and merge keys out of one section. It shares
+// A resolver takes the aliases and merge keys out of one document. It shares
 // nodes instead of copying them, so it knows what an expansion would cost
 // without paying for it.
 type resolver struct {
@@ -24,7 +24,7 @@ func (r *resolver) resolve(n *yaml.Node) (*yaml.Node, int, error) {
 	if n.Kind == yaml.AliasNode {
 		size, complete := r.sizes[n.Alias]
 		if !complete {
-			return nil, 0, Errorf(n.Line, "an alias is inside its own anchor; write the value out")
+			return nil, 0, Errorf(n.Line, "%s; %s", noAnchor, anchorFirst)
 		}
 		return n.Alias, size, r.spend(size, n.Line)
 	}

@@ -18,7 +18,14 @@ const (
 // document, or a stream of JSON values.
 type section struct {
 	text        []byte
+	offset      int
 	linesBefore int
+}
+
+// body returns the text from the first character after the marker and any space.
+func (s section) body() []byte {
+	text, _ := cutMarker(s.text)
+	return bytes.TrimLeft(text, whitespace)
 }
 
 // sections splits text at document markers, as kubectl does, and drops the
@@ -30,7 +37,7 @@ func sections(text []byte) iter.Seq[section] {
 		for line := range bytes.Lines(text) {
 			rest, isMarker := cutMarker(line)
 			if isMarker {
-				if hasContent && !yield(section{text[start:end], linesBefore}) {
+				if hasContent && !yield(section{text[start:end], start, linesBefore}) {
 					return
 				}
 				start, linesBefore, hasContent = end, lines, false
@@ -40,7 +47,31 @@ func sections(text []byte) iter.Seq[section] {
 			lines++
 		}
 		if hasContent {
-			yield(section{text[start:], linesBefore})
+			yield(section{text[start:], start, linesBefore})
+		}
+	}
+}
+
+// batches joins small YAML sections that follow each other, since setting up a
+// parser costs about half as much as reading an Ingress with it.
+func batches(sections iter.Seq[section]) iter.Seq[section] {
+	const batchSize = 32 << 10
+	return func(yield func(section) bool) {
+		var batch section
+		for s := range sections {
+			size := len(batch.text) + len(s.text)
+			adjacent := batch.text != nil && batch.offset+len(batch.text) == s.offset
+			if adjacent && size <= batchSize && !opensJSON(batch.body()) && !opensJSON(s.body()) {
+				batch.text = batch.text[:size]
+				continue
+			}
+			if batch.text != nil && !yield(batch) {
+				return
+			}
+			batch = s
+		}
+		if batch.text != nil {
+			yield(batch)
 		}
 	}
 }

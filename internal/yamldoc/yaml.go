@@ -12,7 +12,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const renderFirst = "render the template first, or quote a value that starts with {{"
+const (
+	renderFirst = "render the template first, or quote a value that starts with {{"
+	noAnchor    = "an alias has no complete anchor before it in its document"
+	anchorFirst = "define the anchor first, or quote a value that starts with *"
+)
 
 func (d *Decoder) eachYAML(s section, visit func(*yaml.Node) error) error {
 	if err := checkSize(s.text, s.linesBefore+1); err != nil {
@@ -22,8 +26,8 @@ func (d *Decoder) eachYAML(s section, visit func(*yaml.Node) error) error {
 	if err != nil {
 		return s.explain(err)
 	}
-	r := resolver{decoder: d, linesBefore: s.linesBefore, sizes: map[*yaml.Node]int{}}
 	for _, written := range roots {
+		r := resolver{decoder: d, linesBefore: s.linesBefore, sizes: map[*yaml.Node]int{}}
 		root, _, err := r.resolve(written)
 		if err != nil {
 			return err
@@ -38,8 +42,6 @@ func (d *Decoder) eachYAML(s section, visit func(*yaml.Node) error) error {
 	return nil
 }
 
-// parseYAML can find several documents in a section, since YAML knows more
-// line endings than the split into sections does.
 func parseYAML(text []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
 	parser := yaml.NewDecoder(bytes.NewReader(text))
@@ -67,7 +69,7 @@ func (s section) explain(err error) error {
 	switch {
 	case strings.HasPrefix(cause, "unknown anchor"):
 		// The parser quotes the name, which may be a password that starts with *.
-		cause, fix = "an alias has no anchor in its document", "define the anchor first, or quote a value that starts with *"
+		cause, fix = noAnchor, anchorFirst
 	case strings.HasPrefix(cause, "control characters"):
 		fix = "remove them"
 	case bytes.Contains(text, []byte("{{")):

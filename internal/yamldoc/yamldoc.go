@@ -53,14 +53,14 @@ type Decoder struct {
 }
 
 // Each calls visit with the root node of each document that is not empty, and
-// stops at the first error. It holds one document in memory at a time.
+// stops at the first error. It holds one document, or a few small ones, at a time.
 // Duplicate keys are left for visit to judge, with [CheckKeys].
 func (d *Decoder) Each(data []byte, visit func(root *yaml.Node) error) error {
 	text, err := toUTF8(data)
 	if err != nil {
 		return err
 	}
-	for s := range sections(text) {
+	for s := range batches(sections(text)) {
 		if s.isJSON() {
 			err = s.eachJSON(visit)
 		} else {
