@@ -167,7 +167,7 @@ func (c *Cluster) ready(ctx context.Context) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	if c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() != nil {
-		return false, nil //nolint:nilerr // not ready yet
+		return false, nil
 	}
 	_, err := c.Client.CoreV1().Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	return err == nil, nil
