@@ -1,0 +1,115 @@
+package pangolin
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+)
+
+// Policy is whom a resource admits, its switches and secrets apart.
+type Policy struct {
+	Roles     []Role         `json:"roles"`
+	Users     []ResourceUser `json:"users"`
+	Whitelist []Email        `json:"emailWhiteList"`
+	Rules     []Rule         `json:"rules"`
+}
+
+// ResourceUser is a user whom a resource admits.
+type ResourceUser struct {
+	ID       string `json:"userId"`
+	Username string `json:"username"`
+}
+
+// Email is an entry of a whitelist.
+type Email struct {
+	Address string `json:"email"`
+}
+
+// Rule is an access rule.
+type Rule struct {
+	ID int `json:"ruleId,omitempty"`
+	// Action is ACCEPT, PASS or DROP.
+	Action string `json:"action"`
+	// Match is CIDR, IP, PATH, COUNTRY, ASN or REGION.
+	Match    string `json:"match"`
+	Value    string `json:"value"`
+	Priority int    `json:"priority"`
+	Enabled  Flag   `json:"enabled"`
+}
+
+func (r Rule) id() any { return r.ID }
+
+// Policy reads a resource's own policy in one call. Version 1.18 has no such
+// route, and 1.19 cannot grant its action.
+func (c *Client) Policy(ctx context.Context, id int) (*Policy, error) {
+	return field[*Policy](ctx, c, "getResourcePolicy", resourcePath(id, "/policies"), "defaultPolicy")
+}
+
+// ResourceRoles lists the roles that a resource admits, Admin included.
+func (c *Client) ResourceRoles(ctx context.Context, id int) ([]Role, error) {
+	return field[[]Role](ctx, c, "listResourceRoles", resourcePath(id, "/roles"), "roles")
+}
+
+// ResourceUsers lists the users whom a resource admits. From 1.19 on the
+// answer is wrongly empty: use [Client.Policy].
+func (c *Client) ResourceUsers(ctx context.Context, id int) ([]ResourceUser, error) {
+	return field[[]ResourceUser](ctx, c, "listResourceUsers", resourcePath(id, "/users"), "users")
+}
+
+// Whitelist lists a resource's whitelist.
+func (c *Client) Whitelist(ctx context.Context, id int) ([]Email, error) {
+	return field[[]Email](ctx, c, "getResourceWhitelist", resourcePath(id, "/whitelist"), "whitelist")
+}
+
+// Rules lists a resource's rules.
+func (c *Client) Rules(ctx context.Context, id int) ([]Rule, error) {
+	return list[Rule](ctx, c, listing{"listResourceRules", resourcePath(id, "/rules"), "rules", true})
+}
+
+// CreateRule adds a rule. Calling it twice adds two.
+func (c *Client) CreateRule(ctx context.Context, id int, rule Rule) error {
+	rule.ID = 0
+	return c.do(ctx, call{action: "createResourceRule", method: http.MethodPut, path: resourcePath(id, "/rule"), body: rule}, nil)
+}
+
+// DeleteRule deletes a rule. One that is already gone is no error.
+func (c *Client) DeleteRule(ctx context.Context, id, ruleID int) error {
+	return c.delete(ctx, "deleteResourceRule", resourcePath(id, fmt.Sprintf("/rule/%d", ruleID)))
+}
+
+// SetRoles replaces the roles that a resource admits. Admin must be left out.
+func (c *Client) SetRoles(ctx context.Context, id int, roleIDs []int) error {
+	return c.set(ctx, "setResourceRoles", resourcePath(id, "/roles"), map[string]any{"roleIds": append([]int{}, roleIDs...)})
+}
+
+// SetUsers replaces the users whom a resource admits.
+func (c *Client) SetUsers(ctx context.Context, id int, userIDs []string) error {
+	return c.set(ctx, "setResourceUsers", resourcePath(id, "/users"), map[string]any{"userIds": append([]string{}, userIDs...)})
+}
+
+// SetWhitelist replaces the whitelist, which must be switched on.
+func (c *Client) SetWhitelist(ctx context.Context, id int, emails []string) error {
+	return c.set(ctx, "setResourceWhitelist", resourcePath(id, "/whitelist"), map[string]any{"emails": append([]string{}, emails...)})
+}
+
+// SetPassword sets the password, or clears it if empty. Like the other secrets
+// it is deleted before it is set, so for a moment the resource has none.
+func (c *Client) SetPassword(ctx context.Context, id int, password string) error {
+	return c.set(ctx, "setResourcePassword", resourcePath(id, "/password"), map[string]any{"password": Null(password)}, password)
+}
+
+// SetPincode sets the PIN, or clears it if empty.
+func (c *Client) SetPincode(ctx context.Context, id int, pincode string) error {
+	return c.set(ctx, "setResourcePincode", resourcePath(id, "/pincode"), map[string]any{"pincode": Null(pincode)}, pincode)
+}
+
+// SetBasicAuth sets basic auth, or clears it if user and password are empty.
+func (c *Client) SetBasicAuth(ctx context.Context, id int, user, password string) error {
+	// Extended compatibility answers 401 with a challenge, so browsers prompt.
+	body := map[string]any{"user": Null(user), "password": Null(password), "extendedCompatibility": Null(user != "")}
+	return c.set(ctx, "setResourceHeaderAuth", resourcePath(id, "/header-auth"), body, password, user)
+}
+
+func (c *Client) set(ctx context.Context, action, path string, body map[string]any, secrets ...string) error {
+	return c.do(ctx, call{action: action, method: http.MethodPost, path: path, body: body, secrets: secrets}, nil)
+}

@@ -1,0 +1,240 @@
+// Package pangolin is a client for Pangolin's Integration API, version 1.18
+// and later.
+//
+// Calls that are safe to repeat are retried on 429, 5xx and network errors.
+// Calls that create are never retried, since one that failed may have landed:
+// see [Uncertain]. Lists are complete or an error.
+package pangolin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+const maxReply = 64 << 20
+
+// Config is how to reach one organisation.
+type Config struct {
+	// BaseURL is the API's address, with or without /v1.
+	BaseURL string
+	Org     string
+	Key     string
+	// RootCAs replaces the system's roots if it is not nil.
+	RootCAs *x509.CertPool
+	// AllowHTTP permits plain HTTP to hosts other than loopback.
+	AllowHTTP bool
+	// Timeout limits each attempt at a request. The default is 30 seconds.
+	Timeout time.Duration
+	// RetryWait is the first pause before a retry. The default is 250 ms.
+	RetryWait time.Duration
+	UserAgent string
+	// Logger gets a debug line for each attempt, without keys or bodies.
+	Logger *slog.Logger
+}
+
+// Client calls the API. It is safe for concurrent use.
+type Client struct {
+	config            Config
+	base              *url.URL
+	http              *retryablehttp.Client
+	requests, retries atomic.Int64
+}
+
+// New checks the configuration. It makes no request.
+func New(config Config) (*Client, error) {
+	base, err := parseBaseURL(config.BaseURL, config.AllowHTTP)
+	if err != nil {
+		return nil, err
+	}
+	config.Key = strings.TrimSpace(strings.TrimPrefix(config.Key, "\ufeff"))
+	id, secret, _ := strings.Cut(config.Key, ".")
+	if id == "" || secret == "" || strings.ContainsFunc(config.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errors.New("the API key is not of the form <id>.<secret>; copy all of it as the dashboard shows it")
+	}
+	if config.Org == "" {
+		return nil, errors.New("no organisation id is set")
+	}
+	config.Timeout = cmp.Or(config.Timeout, 30*time.Second)
+	config.RetryWait = cmp.Or(config.RetryWait, 250*time.Millisecond)
+	config.UserAgent = cmp.Or(config.UserAgent, "pangolin-sync")
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+
+	c := &Client{config: config, base: base}
+	c.http = &retryablehttp.Client{
+		HTTPClient: &http.Client{
+			Timeout: config.Timeout,
+			Transport: &http.Transport{
+				Proxy:               http.ProxyFromEnvironment,
+				TLSClientConfig:     &tls.Config{RootCAs: config.RootCAs, MinVersion: tls.VersionTLS12},
+				ForceAttemptHTTP2:   true,
+				MaxIdleConnsPerHost: 64,
+				// Below Node's 5 s, so that we never write to a closing connection.
+				IdleConnTimeout: 4 * time.Second,
+			},
+			// A redirect must not carry the key, or a body with a password, elsewhere.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		RetryMax:       maxRetries,
+		CheckRetry:     shouldRetry,
+		Backoff:        c.backoff,
+		ErrorHandler:   retryablehttp.PassthroughErrorHandler,
+		RequestLogHook: c.count,
+	}
+	return c, nil
+}
+
+func parseBaseURL(text string, allowHTTP bool) (*url.URL, error) {
+	base, err := url.Parse(strings.TrimSpace(text))
+	// The text is not quoted: it may hold a password.
+	if err != nil || base.Hostname() == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, errors.New("the Pangolin base URL is not an http or https URL; use one like https://api.example.com")
+	}
+	if base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+		return nil, errors.New("the Pangolin base URL has a user, a query or a fragment; use one like https://api.example.com")
+	}
+	address, _ := netip.ParseAddr(base.Hostname())
+	if base.Scheme == "http" && !allowHTTP && !address.IsLoopback() && !strings.EqualFold(base.Hostname(), "localhost") {
+		return nil, fmt.Errorf("%s would send the API key unencrypted; use https, or pass --allow-http", base)
+	}
+	base.Path, base.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/v1")+"/v1", ""
+	return base, nil
+}
+
+// BaseURL returns the API's address, ending in /v1.
+func (c *Client) BaseURL() string { return c.base.String() }
+
+// Host returns the API's host name, in lower case.
+func (c *Client) Host() string { return strings.ToLower(c.base.Hostname()) }
+
+// Counts returns the number of requests sent, and how many were retries.
+func (c *Client) Counts() (requests, retries int) {
+	return int(c.requests.Load()), int(c.retries.Load())
+}
+
+// Close releases idle connections.
+func (c *Client) Close() { c.http.HTTPClient.CloseIdleConnections() }
+
+func (c *Client) count(_ retryablehttp.Logger, r *http.Request, attempt int) {
+	c.requests.Add(1)
+	if attempt > 0 {
+		c.retries.Add(1)
+	}
+	c.config.Logger.DebugContext(r.Context(), "Pangolin request", "method", r.Method, "path", r.URL.RequestURI(), "attempt", attempt+1)
+}
+
+// call is one request.
+type call struct {
+	action       string // what the key must be allowed
+	method, path string
+	body         any
+	secrets      []string // texts to keep out of errors
+}
+
+func (c *Client) orgPath(rest string) string { return "/org/" + url.PathEscape(c.config.Org) + rest }
+
+// do sends a call and decodes the reply's data into out, unless that is nil.
+func (c *Client) do(ctx context.Context, call call, out any) error {
+	var body any
+	if call.body != nil {
+		encoded, err := json.Marshal(call.body)
+		if err != nil {
+			return fmt.Errorf("encoding %s %s: %w", call.method, call.path, err)
+		}
+		body = encoded
+	}
+	if call.method == http.MethodPut {
+		ctx = context.WithValue(ctx, onceKey{}, true) // PUT creates
+	}
+	request, err := retryablehttp.NewRequestWithContext(ctx, call.method, c.base.String()+call.path, body)
+	if err != nil {
+		return fmt.Errorf("building %s %s: %w", call.method, call.path, err)
+	}
+	request.Header.Set("Authorization", "Bearer "+c.config.Key)
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("User-Agent", c.config.UserAgent)
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	// Reading inside the attempt gets a reply that breaks off retried too.
+	request.SetResponseHandler(func(response *http.Response) error { return c.read(call, response, out) })
+
+	response, err := c.http.Do(request)
+	if response != nil {
+		_ = response.Body.Close()
+	}
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // it repeats the method and the URL
+	}
+	failure := c.errorFor(call)
+	failure.Message, failure.cause = c.scrub(call, err.Error()), err
+	return failure
+}
+
+func (c *Client) read(call call, response *http.Response, out any) error {
+	failure := c.errorFor(call)
+	failure.Status, failure.retryAfter = response.StatusCode, retryAfter(response)
+
+	var data bytes.Buffer
+	if response.ContentLength <= maxReply {
+		data.Grow(int(max(response.ContentLength, 0)) + bytes.MinRead)
+		if _, err := data.ReadFrom(io.LimitReader(response.Body, maxReply+1)); err != nil {
+			return err
+		}
+	}
+	if response.ContentLength > maxReply || data.Len() > maxReply {
+		failure.Foreign, failure.Message = true, "the reply is over the limit of 64 MiB"
+		return failure
+	}
+	ok := response.StatusCode/100 == 2
+	reply := struct {
+		Data    any    `json:"data"`
+		Success *bool  `json:"success"`
+		Message string `json:"message"`
+	}{Data: &json.RawMessage{}}
+	if ok && out != nil {
+		reply.Data = out
+	}
+	err := json.Unmarshal(data.Bytes(), &reply)
+	switch {
+	case response.StatusCode/100 == 3:
+		failure.Foreign, failure.Message = true, "a redirect, which is never followed"
+		if to, err := response.Location(); err == nil {
+			failure.Message = "a redirect to " + to.Scheme + "://" + to.Host + ", which is never followed"
+		}
+	case bytes.HasPrefix(bytes.TrimSpace(data.Bytes()), []byte("<")):
+		failure.Foreign, failure.Message = true, "an HTML page, not JSON"
+	case err != nil || reply.Success == nil || ok && out != nil && reply.Data == nil:
+		failure.Foreign, failure.Message = true, "a reply that is not Pangolin's JSON"
+	case ok && *reply.Success:
+		return nil
+	default:
+		failure.Message = reply.Message
+	}
+	failure.Message = c.scrub(call, failure.Message)
+	return failure
+}

@@ -1,0 +1,82 @@
+package pangolin
+
+import (
+	"context"
+	"strings"
+)
+
+// Domain is one of the organisation's domains.
+type Domain struct {
+	ID       string `json:"domainId"`
+	Name     string `json:"baseDomain"`
+	Verified Flag   `json:"verified"`
+	// Type is "ns", "wildcard" or "cname".
+	Type string `json:"type"`
+}
+
+// Site is a place from which Pangolin reaches targets.
+type Site struct {
+	ID     int    `json:"siteId"`
+	NiceID string `json:"niceId"`
+	// Type is "newt", "wireguard" or "local".
+	Type string `json:"type"`
+	// Online is nil for a site that has no tunnel.
+	Online   *Flag  `json:"online"`
+	Endpoint string `json:"exitNodeEndpoint"`
+}
+
+// Role is a role in the organisation.
+type Role struct {
+	ID    int    `json:"roleId"`
+	Name  string `json:"name"`
+	Admin Flag   `json:"isAdmin"`
+}
+
+// User is a member of the organisation.
+type User struct {
+	ID       string `json:"id"`
+	Username string `json:"username"`
+	Email    string `json:"email"`
+}
+
+func (d Domain) id() any { return d.ID }
+func (s Site) id() any   { return s.ID }
+func (r Role) id() any   { return r.ID }
+func (u User) id() any   { return u.ID }
+
+// Domains lists the organisation's domains.
+func (c *Client) Domains(ctx context.Context) ([]Domain, error) {
+	return list[Domain](ctx, c, listing{"listOrgDomains", c.orgPath("/domains"), "domains", true})
+}
+
+// Sites lists the organisation's sites.
+func (c *Client) Sites(ctx context.Context) ([]Site, error) {
+	return list[Site](ctx, c, listing{"listSites", c.orgPath("/sites"), "sites", false})
+}
+
+// Roles lists the organisation's roles.
+func (c *Client) Roles(ctx context.Context) ([]Role, error) {
+	return list[Role](ctx, c, listing{"listRoles", c.orgPath("/roles"), "roles", false})
+}
+
+// Users lists the organisation's members.
+func (c *Client) Users(ctx context.Context) ([]User, error) {
+	return list[User](ctx, c, listing{"listUsers", c.orgPath("/users"), "users", false})
+}
+
+// DomainFor returns the longest verified domain that can serve a lower-case
+// host, and the rest of the host. A CNAME domain serves only itself.
+func DomainFor(domains []Domain, host string) (domain Domain, subdomain string, ok bool) {
+	for _, d := range domains {
+		name := strings.ToLower(d.Name)
+		if !bool(d.Verified) || len(name) <= len(domain.Name) {
+			continue
+		}
+		if host == name {
+			domain, subdomain, ok = d, "", true
+		} else if rest, under := strings.CutSuffix(host, "."+name); under && d.Type != "cname" {
+			domain, subdomain, ok = d, rest, true
+		}
+	}
+	return domain, subdomain, ok
+}

@@ -1,0 +1,149 @@
+package pangolin
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+)
+
+// Row is what the list shows of a resource.
+type Row struct {
+	ID         int    `json:"resourceId"`
+	NiceID     string `json:"niceId"`
+	Name       string `json:"name"`
+	FullDomain string `json:"fullDomain"`
+	ProxyPort  int    `json:"proxyPort"`
+	// Mode is empty on 1.18, which has HTTP and Protocol. See [Row.Kind].
+	Mode      string `json:"mode"`
+	HTTP      Flag   `json:"http"`
+	Protocol  string `json:"protocol"`
+	Enabled   Flag   `json:"enabled"`
+	SSL       Flag   `json:"ssl"`
+	SSO       Flag   `json:"sso"`
+	Whitelist Flag   `json:"whitelist"`
+	// The ids of the secrets change each time that they are set; 0 is none.
+	PasswordID   int         `json:"passwordId"`
+	PincodeID    int         `json:"pincodeId"`
+	HeaderAuthID int         `json:"headerAuthId"`
+	Health       string      `json:"health"`
+	Labels       []Label     `json:"labels"`
+	Targets      []RowTarget `json:"targets"`
+}
+
+// Label is a label on a resource.
+type Label struct {
+	Name string `json:"name"`
+}
+
+// RowTarget is what the list shows of a target.
+type RowTarget struct {
+	ID      int    `json:"targetId"`
+	SiteID  int    `json:"siteId"`
+	IP      string `json:"ip"`
+	Port    int    `json:"port"`
+	Enabled Flag   `json:"enabled"`
+	Checked Flag   `json:"hcEnabled"`
+}
+
+func (r Row) id() any { return r.ID }
+
+// Kind returns "http", "tcp", "udp", or another mode such as "ssh".
+func (r *Row) Kind() string {
+	switch {
+	case r.Mode != "":
+		return r.Mode
+	case bool(r.HTTP):
+		return "http"
+	default:
+		return r.Protocol
+	}
+}
+
+// Resource is a resource's own settings.
+type Resource struct {
+	ID                   int     `json:"resourceId"`
+	NiceID               string  `json:"niceId"`
+	Name                 string  `json:"name"`
+	Enabled              Flag    `json:"enabled"`
+	SSL                  Flag    `json:"ssl"`
+	StickySession        Flag    `json:"stickySession"`
+	SetHostHeader        string  `json:"setHostHeader"`
+	TLSServerName        string  `json:"tlsServerName"`
+	Headers              Headers `json:"headers"`
+	ProxyProtocol        Flag    `json:"proxyProtocol"`
+	ProxyProtocolVersion int     `json:"proxyProtocolVersion"`
+	BlockAccess          Flag    `json:"blockAccess"`
+	SSO                  Flag    `json:"sso"`
+	WhitelistEnabled     Flag    `json:"emailWhitelistEnabled"`
+	ApplyRules           Flag    `json:"applyRules"`
+	SkipToIdPID          int     `json:"skipToIdpId"`
+	PostAuthPath         string  `json:"postAuthPath"`
+	// SharedPolicyID is 0 unless a shared policy decides the access.
+	SharedPolicyID int `json:"resourcePolicyId"`
+}
+
+// Patch changes the fields that are not nil.
+type Patch struct {
+	NiceID               *string           `json:"niceId,omitempty"`
+	Name                 *string           `json:"name,omitempty"`
+	DomainID             *string           `json:"domainId,omitempty"`
+	Subdomain            *Nullable[string] `json:"subdomain,omitempty"`
+	ProxyPort            *int              `json:"proxyPort,omitempty"`
+	Enabled              *bool             `json:"enabled,omitempty"`
+	SSL                  *bool             `json:"ssl,omitempty"`
+	StickySession        *bool             `json:"stickySession,omitempty"`
+	SetHostHeader        *Nullable[string] `json:"setHostHeader,omitempty"`
+	TLSServerName        *Nullable[string] `json:"tlsServerName,omitempty"`
+	Headers              *Headers          `json:"headers,omitempty"`
+	ProxyProtocol        *bool             `json:"proxyProtocol,omitempty"`
+	ProxyProtocolVersion *int              `json:"proxyProtocolVersion,omitempty"`
+	BlockAccess          *bool             `json:"blockAccess,omitempty"`
+	SSO                  *bool             `json:"sso,omitempty"`
+	WhitelistEnabled     *bool             `json:"emailWhitelistEnabled,omitempty"`
+	ApplyRules           *bool             `json:"applyRules,omitempty"`
+	SkipToIdPID          *Nullable[int]    `json:"skipToIdpId,omitempty"`
+	PostAuthPath         *Nullable[string] `json:"postAuthPath,omitempty"`
+	// SharedPolicyID must be repeated in every patch of a resource that has
+	// one, or the server erases the resource's overrides.
+	SharedPolicyID int `json:"resourcePolicyId,omitempty"`
+}
+
+func resourcePath(id int, rest string) string { return fmt.Sprintf("/resource/%d%s", id, rest) }
+
+// Resources lists all of the organisation's resources.
+func (c *Client) Resources(ctx context.Context) ([]Row, error) {
+	return list[Row](ctx, c, listing{"listResources", c.orgPath("/resources"), "resources", false})
+}
+
+// Resource reads one resource's settings.
+func (c *Client) Resource(ctx context.Context, id int) (*Resource, error) {
+	var resource Resource
+	if err := c.do(ctx, call{action: "getResource", method: http.MethodGet, path: resourcePath(id, "")}, &resource); err != nil {
+		return nil, err
+	}
+	if resource.ID != id {
+		return nil, fmt.Errorf("asked for resource %d and got resource %d; check any cache in front of Pangolin", id, resource.ID)
+	}
+	return &resource, nil
+}
+
+// UpdateResource applies a patch.
+func (c *Client) UpdateResource(ctx context.Context, id int, patch Patch) error {
+	update := call{action: "updateResource", method: http.MethodPost, path: resourcePath(id, ""), body: patch}
+	if patch.Headers != nil {
+		update.secrets = patch.Headers.values()
+	}
+	return c.do(ctx, update, nil)
+}
+
+// DeleteResource deletes a resource. One that is already gone is no error.
+func (c *Client) DeleteResource(ctx context.Context, id int) error {
+	return c.delete(ctx, "deleteResource", resourcePath(id, ""))
+}
+
+func (c *Client) delete(ctx context.Context, action, path string) error {
+	if err := c.do(ctx, call{action: action, method: http.MethodDelete, path: path}, nil); !NotFound(err) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package pangolin
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const (
+	maxRetries    = 4
+	maxRetryAfter = time.Minute
+)
+
+// onceKey marks the context of a request that must not be repeated.
+type onceKey struct{}
+
+func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
+	// Without an error the reply is yet to be read; we are asked again after.
+	if err == nil || ctx.Err() != nil || ctx.Value(onceKey{}) != nil {
+		return false, nil
+	}
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.transient(), nil
+	}
+	return response != nil || !misconfigured(err), nil
+}
+
+// misconfigured reports a network error that will not go away by itself.
+func misconfigured(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
+}
+
+func (c *Client) backoff(_, _ time.Duration, attempt int, response *http.Response) time.Duration {
+	return c.pause(attempt, retryAfter(response))
+}
+
+func (c *Client) pause(attempt int, asked time.Duration) time.Duration {
+	wait := c.config.RetryWait << attempt
+	return min(asked, maxRetryAfter) + wait/2 + rand.N(wait) //nolint:gosec // jitter
+}
+
+func retryAfter(response *http.Response) time.Duration {
+	if response == nil {
+		return 0
+	}
+	value := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return 0
+}
+
+// Wait pauses as the client does before its own retries, honouring the
+// Retry-After of err. Attempts count from 0.
+func (c *Client) Wait(ctx context.Context, attempt int, err error) error {
+	var asked time.Duration
+	if failure, ok := errors.AsType[*Error](err); ok {
+		asked = failure.retryAfter
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(c.pause(attempt, asked)):
+		return nil
+	}
+}

@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+)
+
+// Access says who is admitted. Rules run first; then any one login method
+// admits, and with none everybody is admitted.
+type Access struct {
+	// Dashboard leaves all the other fields to Pangolin's dashboard.
+	Dashboard bool `json:"dashboard,omitempty"`
+	Blocked   bool `json:"blocked,omitempty"`
+
+	SSO bool `json:"sso"`
+	// Roles leaves out Admin, which SSO always admits.
+	Roles        []string `json:"roles,omitempty"`
+	Users        []User   `json:"users,omitempty"`
+	SkipToIdP    int      `json:"skipToIdpId,omitempty"`
+	PostAuthPath string   `json:"postAuthPath,omitempty"`
+
+	WhitelistEnabled bool     `json:"whitelistEnabled,omitempty"`
+	Whitelist        []string `json:"whitelist,omitempty"`
+
+	Password  *Secret `json:"password,omitempty"`
+	Pincode   *Secret `json:"pincode,omitempty"`
+	BasicAuth *Secret `json:"basicAuth,omitempty"`
+
+	ApplyRules bool   `json:"applyRules,omitempty"`
+	Rules      []Rule `json:"rules,omitempty"`
+}
+
+// User is a member of the organisation.
+type User struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// Secret stands for a value that is never part of a plan. On the live side
+// both fields are empty unless it is known what was last written.
+type Secret struct {
+	Ref     string `json:"ref,omitempty"`
+	Version string `json:"version,omitempty"`
+}
+
+// Rule is an access rule. The first that matches, by priority, decides.
+type Rule struct {
+	Action string `json:"action"`
+	// Match is cidr, ip, path, country, asn or region.
+	Match    string `json:"match"`
+	Value    string `json:"value"`
+	Priority int    `json:"priority"`
+	Disabled bool   `json:"disabled,omitempty"`
+}
+
+// The actions of a [Rule].
+const (
+	Allow = "allow" // admit without a login
+	Pass  = "pass"  // go on to the login
+	Deny  = "deny"  // refuse
+)
+
+// Secrets returns the places of the password, the PIN and basic auth.
+func (a *Access) Secrets() [3]**Secret { return [3]**Secret{&a.Password, &a.Pincode, &a.BasicAuth} }
+
+// HasLogin reports whether any login method is on.
+func (a *Access) HasLogin() bool {
+	return a.SSO || a.WhitelistEnabled || a.Password != nil || a.Pincode != nil || a.BasicAuth != nil
+}
+
+// ActiveRules returns the rules that take effect, in order.
+func (a *Access) ActiveRules() []Rule {
+	if !a.ApplyRules {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(a.Rules), func(r Rule) bool { return r.Disabled })
+}
+
+// AllowList returns the address ranges that alone get past the rules, or false
+// if the rules are not such a list.
+func (a *Access) AllowList() (ranges []string, ok bool) {
+	var closed4, closed6 bool
+	for _, r := range a.ActiveRules() {
+		switch {
+		case r.Action == Deny:
+			closed4 = closed4 || r.Match == "cidr" && r.Value == "0.0.0.0/0"
+			closed6 = closed6 || r.Match == "cidr" && r.Value == "::/0"
+		case r.Match == "ip", r.Match == "cidr" && !strings.HasSuffix(r.Value, "/0"):
+			ranges = append(ranges, r.Value)
+		default:
+			return nil, false
+		}
+		if closed4 && closed6 {
+			return ranges, true
+		}
+	}
+	return nil, false
+}
+
+// Closed reports whether the resource admits nobody.
+func (r *Resource) Closed() bool { return !r.Enabled || r.Access.Blocked }
+
+// Public reports whether the resource is open to the internet with no login.
+func (r *Resource) Public() bool {
+	if r.Closed() || r.Access.HasLogin() {
+		return false
+	}
+	_, listed := r.Access.AllowList()
+	return !listed
+}

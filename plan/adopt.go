@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// adopt plans for a host that somebody else's resource is on.
+func (m *Matching) adopt(c *contest, w *Wanted, keeper *Live) {
+	other := c.others[0]
+	owner := m.marks[other].owner
+	what := fmt.Sprintf("resource %d (%q)", other.ID, other.Name)
+	switch {
+	case other.Unsupported:
+		m.hold(w, keeper, "HostInUse", what+" has this host and is not an HTTP, TCP or UDP resource; use another host")
+	case len(c.others)+len(c.own) > 1:
+		m.hold(w, keeper, "HostInUse", what+" is not this owner's and shares this host with another resource; delete one of them in the dashboard")
+	case owner != "" && owner != m.policy.AdoptFromOwner:
+		m.hold(w, nil, "HostInUse", fmt.Sprintf(
+			"%s has this host and belongs to owner %q; use another host, or take it over with --adopt-from-owner %s", what, owner, owner))
+	case owner == "" && !MatchesAny(m.policy.Adopt, w.Key) && !slices.Contains(w.AdoptIDs, other.ID):
+		m.hold(w, nil, "HostInUse", fmt.Sprintf(
+			"%s has this host and is not managed by pangolin-sync; use another host, or take it over with --adopt %s", what, w.Key))
+	default:
+		m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: other, Adopts: true})
+	}
+}
+
+// adoptionRefusal says why adopting would lower protection, if it would.
+// Dropping a login counts too: a secret cannot be read, so it would be lost.
+func adoptionRefusal(before, after *Resource) string {
+	fixes := append(widenings(before, after), droppedLogins(&before.Access, &after.Access)...)
+	if len(fixes) == 0 {
+		return ""
+	}
+	slices.Sort(fixes)
+	return fmt.Sprintf("adopting it would lower its protection; first annotate the source to match (%s), or leave access alone with access: dashboard",
+		strings.Join(slices.Compact(fixes), "; "))
+}

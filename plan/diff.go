@@ -1,0 +1,108 @@
+package plan
+
+import (
+	stdcmp "cmp"
+	"reflect"
+	"slices"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+// Equal reports whether two resources, or two parts of them, are the same.
+func Equal[T any](a, b T) bool {
+	// Nearly all pairs are equal, and reflect says so far sooner than go-cmp.
+	return reflect.DeepEqual(a, b) || cmp.Equal(a, b, cmpopts.EquateEmpty())
+}
+
+// Plan compares the pairs and applies the delete guards. Call it once, when
+// every pair is settled or has its details.
+func (m *Matching) Plan() *Plan {
+	for _, pair := range m.Pairs {
+		m.diff(pair)
+	}
+	m.guard()
+
+	p := &Plan{FormatVersion: FormatVersion, Changes: append([]Change{}, m.changes...), Problems: []Problem{}, Hosts: m.hosts}
+	for _, host := range p.Hosts {
+		if host.State == InSync {
+			p.Summary.Unchanged++
+		}
+		if host.State == InSync || host.State == Pending {
+			for _, l := range m.duplicates[host.Key] {
+				change := m.deletion(l, "duplicate resource for "+host.Key)
+				change.Duplicate = true
+				p.Changes = append(p.Changes, change)
+			}
+		}
+	}
+	for _, change := range p.Changes {
+		p.Summary.add(change.Action)
+	}
+	p.Summary.Unpruned = m.unpruned
+	p.Report(m.problems...)
+
+	order := []Action{Create, Adopt, Update, Replace, Delete}
+	slices.SortFunc(p.Changes, func(a, b Change) int {
+		return stdcmp.Or(slices.Index(order, a.Action)-slices.Index(order, b.Action),
+			stdcmp.Compare(a.Key, b.Key), stdcmp.Compare(a.ResourceID, b.ResourceID))
+	})
+	slices.SortStableFunc(p.Hosts, func(a, b Host) int {
+		return stdcmp.Or(stdcmp.Compare(a.Key, b.Key), stdcmp.Compare(a.Namespace, b.Namespace))
+	})
+	return p
+}
+
+func (m *Matching) diff(pair *Pair) {
+	w, ours := pair.Wanted, pair.Live
+	if pair.Settled {
+		m.hosts = append(m.hosts, hostOf(w, InSync, ours))
+		return
+	}
+	action := Update
+	if pair.Adopts {
+		action, ours = Adopt, nil
+	}
+	if pair.Live.Locked != "" && !w.Access.Dashboard {
+		m.hold(w, ours, "AccessLocked", pair.Live.Locked)
+		return
+	}
+	before, after := m.comparable(pair)
+	if Equal(before, after) {
+		m.hosts = append(m.hosts, hostOf(w, InSync, ours))
+		return
+	}
+	if pair.Adopts {
+		if refusal := adoptionRefusal(before, after); refusal != "" {
+			m.hold(w, nil, "AdoptionRefused", refusal)
+			return
+		}
+	}
+	m.changes = append(m.changes, Change{Action: action, Key: w.Key, Sources: w.Sources,
+		Before: before, After: after, Namespace: w.Namespace, ResourceID: pair.Live.ID})
+	m.hosts = append(m.hosts, hostOf(w, Pending, ours))
+}
+
+// comparable returns both sides, made equal in whatever is not to be changed.
+func (m *Matching) comparable(pair *Pair) (before, after *Resource) {
+	before, after = new(pair.Live.Resource), new(pair.Wanted.Resource)
+	if after.Access.Dashboard {
+		before.Access.Dashboard = true
+		after.Access = before.Access
+		return before, after
+	}
+	// A host that is closed against our wish may be a killed run's, halfway
+	// through its secrets.
+	interrupted := before.Closed() && !after.Closed()
+	for i, place := range before.Access.Secrets() {
+		wanted := *after.Access.Secrets()[i]
+		switch {
+		case *place == nil || wanted == nil:
+		case pair.Adopts, m.policy.Secrets == SecretsRewritten:
+			*place = &Secret{}
+		case m.policy.Secrets == SecretsTrusted && !interrupted:
+			*place = wanted
+		}
+	}
+	return before, after
+}

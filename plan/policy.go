@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Policy says what a plan may do.
+type Policy struct {
+	Owner string
+	// Namespaces limits the view. Empty means all of them.
+	Namespaces []string
+	Prune      bool
+	MaxDeletes Limit
+	// NoSign is set when the view shows no sign of being the owner's cluster.
+	NoSign bool
+	// Adopt has globs of the keys whose unowned resources may be taken.
+	Adopt          []string
+	AdoptFromOwner string
+	Secrets        SecretPolicy
+}
+
+// SecretPolicy says when a live secret, which cannot be read, is written again.
+type SecretPolicy int
+
+// The secret policies.
+const (
+	SecretsByVersion SecretPolicy = iota // unless its version is the wanted one
+	SecretsTrusted                       // never: versions are not known
+	SecretsRewritten                     // always
+)
+
+// Limit is a number of deletes, or a share of what the owner has. The zero
+// value is the default: 5 or 30%, whichever is more.
+type Limit struct {
+	n              int
+	percent, given bool
+}
+
+// ParseLimit reads "N" or "N%". The empty string gives the default.
+func ParseLimit(text string) (Limit, error) {
+	if text == "" {
+		return Limit{}, nil
+	}
+	number, percent := strings.CutSuffix(text, "%")
+	n, err := strconv.Atoi(number)
+	if err != nil || n < 0 || percent && n > 100 {
+		return Limit{}, fmt.Errorf("%q is not a limit: use a count such as 10, or a share from 0%% to 100%%", text)
+	}
+	return Limit{n: n, percent: percent, given: true}, nil
+}
+
+func (l Limit) of(owned int) int {
+	switch {
+	case !l.given:
+		return max(5, owned*30/100)
+	case l.percent:
+		return owned * l.n / 100
+	default:
+		return l.n
+	}
+}
+
+// sees reports whether a namespace is in view. The unknown one, of a resource
+// that has only the label, always is.
+func (p *Policy) sees(namespace string) bool {
+	return namespace == "" || len(p.Namespaces) == 0 || slices.Contains(p.Namespaces, namespace)
+}
+
+// MatchesAny reports whether one of the globs matches key. A star also matches
+// dots, and a malformed glob matches nothing.
+func MatchesAny(globs []string, key string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		ok, _ := path.Match(strings.ToLower(glob), key)
+		return ok
+	})
+}

@@ -1,0 +1,148 @@
+// Package plan decides what must change for Pangolin to match its sources.
+//
+// A source asks for hosts; what it asks for is wanted. What Pangolin has is
+// live. Both are described by one type, [Resource], so that any difference
+// between them is a real one. A host with an error is held: its live resource
+// stays as it is, and the plan says why in a [Problem].
+//
+// Planning takes two steps, because details are expensive to read. [Match]
+// pairs wanted with live from list rows alone, and [Matching.Plan] compares
+// the pairs once the caller has filled in their details. Neither does any I/O.
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Resource is one published host or port, in normal form: lists are sorted,
+// and a setting that has no effect has its zero value.
+type Resource struct {
+	// Key is the host, or a protocol and port such as "tcp:5432".
+	Key           string   `json:"key"`
+	Identifier    string   `json:"identifier"`
+	Name          string   `json:"name"`
+	Enabled       bool     `json:"enabled"`
+	SSL           bool     `json:"ssl"`
+	StickySession bool     `json:"stickySession,omitempty"`
+	HostHeader    string   `json:"hostHeader,omitempty"`
+	TLSServerName string   `json:"tlsServerName,omitempty"`
+	Headers       []Header `json:"headers,omitempty"`
+	// ProxyProtocol is the PROXY protocol version sent to targets, or 0.
+	ProxyProtocol int      `json:"proxyProtocol,omitempty"`
+	Access        Access   `json:"access"`
+	Targets       []Target `json:"targets"`
+}
+
+// Target is one backend of one route, reached through one site.
+type Target struct {
+	Route
+	Site     string `json:"site"`
+	Scheme   string `json:"scheme,omitempty"`
+	Host     string `json:"host"`
+	Port     int    `json:"port"`
+	Disabled bool   `json:"disabled,omitempty"`
+	// Health is nil when the target is not checked.
+	Health *HealthCheck `json:"healthCheck,omitempty"`
+}
+
+// Route selects and rewrites requests, in Pangolin's terms. Targets with the
+// same route share its load. A route with no path takes what no other does.
+type Route struct {
+	Path        string `json:"path,omitempty"`
+	Match       string `json:"pathMatch,omitempty"`
+	Rewrite     string `json:"rewrite,omitempty"`
+	RewriteType string `json:"rewriteType,omitempty"`
+	Priority    int    `json:"priority,omitempty"`
+}
+
+// HealthCheck is how a site probes a target. Times are in seconds.
+type HealthCheck struct {
+	Mode              string   `json:"mode"`
+	Scheme            string   `json:"scheme"`
+	Host              string   `json:"host"`
+	Port              int      `json:"port"`
+	Path              string   `json:"path"`
+	Method            string   `json:"method"`
+	Interval          int      `json:"interval"`
+	UnhealthyInterval int      `json:"unhealthyInterval"`
+	Timeout           int      `json:"timeout"`
+	Status            int      `json:"status,omitempty"`
+	FollowRedirects   bool     `json:"followRedirects"`
+	TLSServerName     string   `json:"tlsServerName,omitempty"`
+	Headers           []Header `json:"headers,omitempty"`
+}
+
+// Header is a request header. It prints and marshals with the value masked
+// when the name suggests a credential.
+type Header struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Sensitive reports whether the header is named like a credential.
+func (h Header) Sensitive() bool {
+	name := strings.ToLower(h.Name)
+	return slices.ContainsFunc(
+		[]string{"auth", "token", "secret", "key", "pass", "pwd", "cookie", "credential", "session", "signature", "jwt", "bearer"},
+		func(word string) bool { return strings.Contains(name, word) })
+}
+
+func (h Header) shownValue() string {
+	if h.Sensitive() {
+		return "(sensitive)"
+	}
+	return h.Value
+}
+
+func (h Header) String() string { return h.Name + ": " + h.shownValue() }
+
+// MarshalJSON implements [json.Marshaler].
+func (h Header) MarshalJSON() ([]byte, error) {
+	type plain Header
+	return json.Marshal(plain{h.Name, h.shownValue()})
+}
+
+// Address returns the target as a URL, or as host and port if it is raw.
+func (t Target) Address() string {
+	address := net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
+	if t.Scheme == "" {
+		return address
+	}
+	return t.Scheme + "://" + address
+}
+
+// SortTargets puts targets in normal order.
+func SortTargets(targets []Target) {
+	slices.SortStableFunc(targets, func(a, b Target) int {
+		return cmp.Or(
+			cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Match, b.Match),
+			cmp.Compare(a.Site, b.Site), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port),
+			cmp.Compare(a.Scheme, b.Scheme), cmp.Compare(a.Rewrite, b.Rewrite))
+	})
+}
+
+// PortKey returns the key of a raw resource. The protocol is "tcp" or "udp".
+func PortKey(protocol string, port int) string { return fmt.Sprintf("%s:%d", protocol, port) }
+
+// SplitKey returns a raw key's protocol and port, and "http" and 0 for a host.
+func SplitKey(key string) (protocol string, port int) {
+	protocol, number, raw := strings.Cut(key, ":")
+	if !raw {
+		return "http", 0
+	}
+	port, _ = strconv.Atoi(number) // keys come from PortKey
+	return protocol, port
+}
+
+// Covers reports whether the wildcard host pattern takes requests for host.
+func Covers(pattern, host string) bool {
+	parent, wild := strings.CutPrefix(pattern, "*.")
+	_, hostParent, _ := strings.Cut(host, ".")
+	return wild && host != pattern && hostParent == parent
+}
