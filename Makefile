@@ -1,0 +1,46 @@
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PACKAGES  ?= ./...
+FUZZTIME  ?= 30s
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+# Tests go to a live Pangolin when these are set, so only test-live and bench pass them on.
+LIVE_REQUIRED := PANGOLIN_TEST_URL PANGOLIN_TEST_ORG PANGOLIN_TEST_SITE PANGOLIN_TEST_KEY
+OFFLINE       := env $(addprefix -u ,$(LIVE_REQUIRED) PANGOLIN_TEST_INTERNAL_URL)
+
+.PHONY: help build demo tools test test-live lint fuzz bench generate dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/pangolin-sync
+	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/pangolin-sync ./cmd/pangolin-sync
+
+demo: build ## Plan and apply the examples against a stand-in Pangolin
+	@hack/demo.sh
+
+tools: ## Install the programs that tests need, where missing, into .tools/
+	@hack/tools.sh etcd kube-apiserver kubectl helm actionlint traefik
+
+test: tools ## Run the tests, on a real API server and a stand-in Pangolin
+	$(OFFLINE) go test -timeout 30m $(PACKAGES)
+
+test-live: tools ## Run the tests against the Pangolin that PANGOLIN_TEST_* name
+	@$(foreach name,$(LIVE_REQUIRED),: "$${$(name):?is not set; see docs/development.md}";)
+	go test -timeout 60m -p 1 -count=1 ./pangolin/... ./sync/... ./cmd/...
+
+lint: ## Run go vet and golangci-lint
+	@hack/tools.sh golangci-lint
+	go vet $(PACKAGES)
+	PATH="$$PATH:$(CURDIR)/.tools/bin" golangci-lint run $(PACKAGES)
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@$(OFFLINE) hack/fuzz.sh $(FUZZTIME) $(PACKAGES)
+
+bench: tools ## Run the benchmarks
+	go test -timeout 60m -p 1 -run '^$$' -bench . -benchmem $(PACKAGES)
+
+generate: tools ## Rewrite the generated pages and manifests
+	$(OFFLINE) UPDATE=1 go test -count=1 -run Generated $(PACKAGES)
+
+dist: ## Build release archives and their checksums in dist/
+	@hack/dist.sh '$(VERSION)' $(PLATFORMS)
