@@ -77,11 +77,13 @@ func (s *store) writeRow(r *Resource, e entry) (*Resource, error) {
 		if e.raw() {
 			r.ProxyPort = e.number("proxy-port")
 		}
-		r.Enabled, r.SSL = e.flagOr("enabled", true), e.flagOr("ssl", true)
+		r.Enabled, r.SSL = e.notOff("enabled"), e.notOff("ssl")
 		r.SetHostHeader, r.TLSServerName, r.Headers = e.text("host-header"), e.text("tls-server-name"), e.headers("headers")
 		r.SharedPolicyID = 0
 		if s.Manner == Manner118 {
+			kept := r.ApplyRules && !e.has("rules") // the one switch that 1.18 does not reset
 			e.setSwitches(r)
+			r.ApplyRules = r.ApplyRules || kept
 		} else {
 			r.ProxyProtocol, r.ProxyProtocolVersion = e.flag("proxy-protocol"), cmp.Or(e.number("proxy-protocol-version"), 1)
 		}
@@ -144,7 +146,7 @@ func (s *store) writeLogin(r *Resource, e entry) error {
 	}
 	s.setSecret(r, r.password(), auth.text("password"))
 	s.setSecret(r, r.pincode(), pincode)
-	r.ExtendedCompatibility = basic != nil && basic.flagOr("extendedCompatibility", true)
+	r.ExtendedCompatibility = basic != nil && basic.notOff("extendedCompatibility")
 	s.setSecret(r, r.basicAuth(), basicAuth)
 	if auth == nil {
 		return nil // the lists stay, though switched off

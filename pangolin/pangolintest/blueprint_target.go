@@ -27,7 +27,10 @@ func (s *store) writeTargets(r *Resource, e entry) error {
 				r.Targets = append(r.Targets, s.newBlueprintTarget())
 				i = len(r.Targets) - 1
 			}
-			r.Targets[i].applyBlueprint(given)
+			r.Targets[i].applyBlueprint(given, s.Manner)
+			if i < existing && e.targetsOnly() {
+				r.Targets[i].Method = "" // kept only where the entry says http, which this one cannot
+			}
 		})
 	}
 	for ; existing > len(wanted); existing-- {
@@ -44,9 +47,9 @@ func (s *store) newBlueprintTarget() Target {
 	}}
 }
 
-func (t *Target) applyBlueprint(given object) {
+func (t *Target) applyBlueprint(given object, manner Manner) {
 	t.Site, t.IP, t.Port, t.Method = given.text("site"), given.text("hostname"), given.number("port"), given.text("method")
-	t.Enabled, t.Priority = given.flagOr("enabled", true), cmp.Or(given.number("priority"), defaultPriority)
+	t.Enabled, t.Priority = given.notOff("enabled"), cmp.Or(given.number("priority"), defaultPriority)
 	given.patch(map[string]any{"path": &t.Path, "path-match": &t.PathMatchType, "rewrite-match": &t.RewritePathType})
 	// An empty rewrite-path counts as none given, so a rewrite cannot be cleared.
 	if rewrite := given.text("rewrite-path"); rewrite != "" || given.text("rewrite-match") == "stripPrefix" {
@@ -54,11 +57,14 @@ func (t *Target) applyBlueprint(given object) {
 	}
 
 	probe, check := given.child("healthcheck"), &t.HealthCheck
-	check.Enabled, check.Headers = probe != nil && probe.flagOr("enabled", true), probe.headers("headers")
+	check.Enabled, check.Headers = probe != nil && probe.notOff("enabled"), probe.headers("headers")
 	if probe == nil {
 		return
 	}
-	check.Path, check.Mode, check.FollowRedirects = "/", "http", new(true)
+	if manner != Manner118 {
+		check.Path = "/"
+	}
+	check.Mode, check.FollowRedirects = "http", new(true)
 	check.Interval, check.UnhealthyInterval, check.Timeout = 30, 30, 5
 	check.HealthyThreshold, check.UnhealthyThreshold = 1, 1
 	probe.patch(map[string]any{

@@ -12,4 +12,6 @@
 //
 // Not modelled: a second organisation, Newt's reports, the five-second access
 // cache, a visitor's country or network, and a shared policy's own settings.
+// Replies have only the fields that bear on publishing, and an empty string
+// that was sent comes back as null, where Pangolin would keep it.
 package pangolintest

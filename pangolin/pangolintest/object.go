@@ -40,13 +40,8 @@ func (o object) number(key string) int {
 
 func (o object) flag(key string) bool { return o[key] == true }
 
-// flagOr is for the switches that are on unless something is said.
-func (o object) flagOr(key string, fallback bool) bool {
-	if b, given := o[key].(bool); given {
-		return b
-	}
-	return fallback
-}
+// notOff is for the switches that are on unless something is said.
+func (o object) notOff(key string) bool { return o[key] != false }
 
 func (o object) list(key string) []any {
 	l, _ := o[key].([]any)

@@ -3,7 +3,7 @@ package pangolintest
 import "slices"
 
 func (s *store) listDomains(c *call) reply {
-	return byOffset(c, "domains", s.Domains, func(d Domain) object {
+	return byOffset(s, c, "domains", s.Domains, func(d Domain) object {
 		return object{
 			"domainId": domainID(slices.Index(s.Domains, d)), "baseDomain": d.Name,
 			"type": d.Type, "verified": !d.Unverified, "failed": false,

@@ -11,12 +11,10 @@ const (
 )
 
 // byPage answers a list in the page and pageSize dialect. A bad value falls back
-// to the default, and 1.18 passes over the other dialect's keys in silence.
+// to the default.
 func byPage[T any](s *store, c *call, name string, items []T, view func(T) object) reply {
-	if s.Manner != Manner118 {
-		if err := c.checkQuery("page", "pageSize", "query"); err != nil {
-			return badRequest("%v", err)
-		}
+	if err := c.checkQuery("page", "pageSize", "query"); err != nil && s.strictQuery(name) {
+		return badRequest("%v", err)
 	}
 	page, _ := c.queryNumber("page", 1, 1)
 	size, _ := c.queryNumber("pageSize", 1, defaultPageSize)
@@ -27,8 +25,8 @@ func byPage[T any](s *store, c *call, name string, items []T, view func(T) objec
 }
 
 // byOffset answers a list in the limit and offset dialect.
-func byOffset[T any](c *call, name string, items []T, view func(T) object) reply {
-	if err := c.checkQuery("limit", "offset"); err != nil {
+func byOffset[T any](s *store, c *call, name string, items []T, view func(T) object) reply {
+	if err := c.checkQuery("limit", "offset"); err != nil && s.strictQuery(name) {
 		return badRequest("%v", err)
 	}
 	limit, limitValid := c.queryNumber("limit", 1, defaultLimit)
@@ -40,6 +38,12 @@ func byOffset[T any](c *call, name string, items []T, view func(T) object) reply
 		name:         rows(window(items, offset, limit, c.fault), view),
 		"pagination": object{"total": len(items), "limit": limit, "offset": offset},
 	})
+}
+
+// strictQuery is false for the lists on which 1.18 passes over unknown keys, and
+// so answers the wrong dialect with a default page.
+func (s *store) strictQuery(list string) bool {
+	return s.Manner != Manner118 || list == "domains" || list == "users"
 }
 
 func window[T any](items []T, start, size int, fault Fault) []T {

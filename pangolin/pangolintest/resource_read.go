@@ -26,7 +26,7 @@ func (s *store) resourceBasics(r *Resource) object {
 	view := object{
 		"resourceId": r.ID, "niceId": r.NiceID, "name": r.Name, "enabled": r.Enabled, "ssl": r.SSL, "sso": r.SSO,
 		"fullDomain": orNull(r.FullDomain), "domainId": orNull(r.DomainID), "proxyPort": orNull(r.ProxyPort),
-		"wildcard": strings.HasPrefix(r.FullDomain, "*."), "health": r.health(),
+		"wildcard": strings.HasPrefix(r.FullDomain, "*."), "health": r.health(s.Manner),
 	}
 	switch {
 	case s.Manner != Manner118:
@@ -78,13 +78,13 @@ func (s *store) resourceView(r *Resource) object {
 	return view.with(object{"resourcePolicyId": orNull(r.SharedPolicyID), "defaultResourcePolicyId": r.ID})
 }
 
-func (r *Resource) health() string {
+func (r *Resource) health(manner Manner) string {
 	seen := map[string]bool{}
 	for _, t := range r.Targets {
 		seen[t.Health] = true
 	}
 	switch {
-	case seen["unhealthy"] && seen["healthy"]:
+	case seen["unhealthy"] && (seen["healthy"] || seen["unknown"] && manner == Manner118):
 		return "degraded"
 	case seen["unhealthy"]:
 		return "unhealthy"

@@ -8,6 +8,7 @@ import (
 
 const (
 	dashboardHost = "pangolin.example.com"
+	lastIDP       = 999 // the identity providers 1 to 999 exist
 
 	// A client can tell these refusals from others only by their words.
 	wildcardsArePaid = "Wildcard subdomains are not supported on your current plan."
@@ -69,6 +70,9 @@ func (s *store) updateResource(c *call) reply {
 	}
 	if host != r.FullDomain {
 		s.write(r, func() { r.FullDomain = host })
+	}
+	if body.number("skipToIdpId") > lastIDP {
+		return internalError() // only the database's foreign key checks it
 	}
 	if s.Manner != Manner118 && body.hasAny(login) {
 		s.write(r, func() { body.patch(login) })

@@ -142,11 +142,11 @@ func (t Target) rewrite(path string) string {
 	case kind == "prefix" && t.PathMatchType == "prefix":
 		replacement += "$1"
 	case kind == "stripPrefix" && t.PathMatchType == "prefix":
-		rest := rooted(strings.TrimPrefix(path, rooted(t.Path)))
-		if replacement == "/" {
-			return rest
+		rest := strings.TrimPrefix(path, rooted(t.Path))
+		if rest == "" {
+			return replacement
 		}
-		return replacement + rest
+		return strings.TrimSuffix(replacement, "/") + rooted(rest)
 	}
 	return regexp.MustCompile(pattern).ReplaceAllString(path, replacement)
 }

@@ -44,7 +44,7 @@ func (s *store) listRules(c *call) reply {
 	if s.Manner != Manner118 {
 		owner = 0 // there a rule belongs to a policy
 	}
-	return byOffset(c, "rules", byPriority(c.resource.Rules), func(rule Rule) object {
+	return byOffset(s, c, "rules", byPriority(c.resource.Rules), func(rule Rule) object {
 		return ruleView(rule).with(object{"resourceId": orNull(owner)})
 	})
 }

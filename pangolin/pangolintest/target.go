@@ -30,7 +30,7 @@ func targetFields() fields {
 }
 
 func (s *store) listTargets(c *call) reply {
-	return byOffset(c, "targets", c.resource.Targets, func(t Target) object { return s.targetView(c.resource, t) })
+	return byOffset(s, c, "targets", c.resource.Targets, func(t Target) object { return s.targetView(c.resource, t) })
 }
 
 func (s *store) createTarget(c *call) reply {

@@ -1,0 +1,73 @@
+package pangolintest_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin/pangolintest"
+)
+
+type visitor = pangolintest.Visitor
+
+func TestContractLogin(t *testing.T) {
+	contract(t, func(a *api) {
+		basic := obj{"user": "user", "password": "word"}
+		a.apply(obj{
+			"public":   a.entry("public"),
+			"disabled": a.entry("disabled", obj{"enabled": false}),
+			"sso":      a.entry("sso", obj{"auth": obj{"sso-enabled": true}}),
+			"password": a.entry("password", obj{"auth": obj{"password": "word"}}),
+			"either":   a.entry("either", obj{"auth": obj{"sso-enabled": true, "basic-auth": basic}}),
+		})
+		a.admits("public", visitor{}, true)
+		for _, name := range []string{"nosuch", "disabled", "sso", "password", "either"} {
+			a.admits(name, visitor{}, false)
+		}
+		a.admits("either", visitor{BasicAuth: "user:word"}, true)
+		a.admits("either", visitor{BasicAuth: "user:wrong"}, false)
+
+		a.do("POST", a.path("public"), obj{"blockAccess": true})
+		a.admits("public", visitor{}, false)
+	})
+}
+
+func TestContractRulesDecideFirst(t *testing.T) {
+	contract(t, func(a *api) {
+		rule := func(action, match, value string) obj { return obj{"action": action, "match": match, "value": value} }
+		office, deep := rule("pass", "cidr", "10.0.0.0/8"), strings.Repeat("/a", 101)
+		a.apply(obj{
+			"login": a.entry("login", obj{"auth": obj{"sso-enabled": true}, "rules": []obj{
+				office, rule("deny", "ip", "198.51.100.1"), rule("allow", "path", "/open/*"), rule("allow", "path", "*/*.css"),
+			}}),
+			"leaky": a.entry("leaky", obj{"rules": []obj{office, rule("deny", "path", "*")}}),
+			"tight": a.entry("tight", obj{"rules": []obj{office, rule("deny", "cidr", "0.0.0.0/0"), rule("deny", "cidr", "::/0")}}),
+			"off":   a.entry("off", obj{"rules": []obj{rule("deny", "path", "*")}}),
+		})
+		a.do("POST", a.path("off"), obj{"applyRules": false})
+
+		a.admits("login", visitor{Path: "/open"}, true)
+		a.admits("login", visitor{Path: "/open/a/b"}, true)
+		a.admits("login", visitor{Path: "/a/b/site.css"}, true)
+		a.admits("login", visitor{Path: "/opened"}, false)
+		a.admits("login", visitor{Path: "/open", IP: "10.0.0.1"}, false)
+		a.admits("login", visitor{Path: "/open", IP: "198.51.100.1"}, false)
+		a.admits("leaky", visitor{IP: "10.0.0.1"}, true)
+		a.admits("leaky", visitor{Path: deep[2:]}, false)
+		a.admits("leaky", visitor{Path: deep}, true)
+		a.admits("tight", visitor{IP: "10.0.0.1"}, true)
+		a.admits("tight", visitor{Path: deep}, false)
+		a.admits("tight", visitor{IP: "2001:db8::1"}, false)
+		a.admits("off", visitor{}, true)
+	})
+}
+
+func TestContractFirstRowDecides(t *testing.T) {
+	contract(t, func(a *api) {
+		if a.Manner == pangolintest.Manner118 {
+			a.t.Skip("1.18 refuses a second resource on a host")
+		}
+		a.create("web", obj{"enabled": false})
+		a.create("twin", obj{"full-domain": a.host("web"), "auth": obj{"sso-enabled": true}})
+		a.admits("web", visitor{}, true)
+	})
+}
