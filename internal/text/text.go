@@ -1,0 +1,64 @@
+// Package text words messages, and keeps other people's text harmless in them.
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Printable escapes whatever could end a line, move a terminal's cursor or
+// reorder what is shown.
+func Printable(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Suggest returns ` (did you mean "x"?)` for a near miss, or nothing.
+func Suggest(word string, known []string) string {
+	best, limit := "", 2+len(word)/8
+	if len(word) > 255 {
+		return ""
+	}
+	for _, candidate := range slices.Sorted(slices.Values(known)) {
+		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d <= limit {
+			best, limit = candidate, d-1
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (did you mean %q?)", best)
+}
+
+// Some lists names in order, and only counts those past the tenth.
+func Some(names []string) string {
+	const most = 10
+	names = slices.Sorted(slices.Values(names))
+	switch {
+	case len(names) == 0:
+		return "(there are none)"
+	case len(names) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Count returns "1 host" or "2 hosts".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,115 @@
+package desired
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const nginxPrefix = "nginx.ingress.kubernetes.io/"
+
+// foreign applies the ingress-nginx annotations that we honour, and notes other
+// controllers' protection that we cannot. When traffic goes through that
+// controller they remain its business, except for source ranges, since behind a
+// tunnel it no longer sees the visitor's address.
+func (t annotationTable) foreign(s *settings, keys []string, annotations map[string]string, via bool) (faults []error) {
+	for _, key := range keys {
+		value := strings.TrimSpace(annotations[key])
+		name, nginx := strings.CutPrefix(key, nginxPrefix)
+		var err error
+		switch {
+		case nginx && name == "whitelist-source-range" && annotations[nginxPrefix+"allowlist-source-range"] != "":
+			// ingress-nginx prefers the newer name.
+		case nginx && (name == "whitelist-source-range" || name == "allowlist-source-range"):
+			s.allowRanges, err = rangeList().parse(value)
+		case nginx && name == "denylist-source-range":
+			s.denyRanges, err = listOf("CIDRs", parseRange).parse(value)
+		case via:
+		case protects(key, value):
+			s.unhonoured = append(s.unhonoured, key)
+		case nginx:
+			err = t.nginx(s, name, value, annotations)
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("annotation %s: %w", key, err))
+		}
+	}
+	return faults
+}
+
+// nginx applies one annotation, unless one of ours overrides it: a value that
+// we cannot read is then no error.
+func (t annotationTable) nginx(s *settings, name, value string, annotations map[string]string) error {
+	set := func(key, value string) error {
+		if _, overridden := annotations[Prefix+key]; overridden {
+			return nil
+		}
+		return t.byKey[key].set(s, value)
+	}
+	switch name {
+	case "backend-protocol":
+		switch strings.ToUpper(value) {
+		case "GRPC":
+			value = "h2c"
+		case "GRPCS":
+			value = "https"
+		case "AUTO_HTTP":
+			value = "http"
+		}
+		return set("backend-protocol", value)
+	case "use-regex":
+		if annotations[nginxPrefix+"rewrite-target"] == "" {
+			return set("use-regex", value)
+		}
+	case "rewrite-target":
+		if value != "" {
+			s.useRegex = true
+			_, overridden := annotations[Prefix+"rewrite-target"]
+			s.rewriteWhole = !overridden
+			return set("rewrite-target", value)
+		}
+	case "upstream-vhost":
+		return set("set-host-header", value)
+	case "affinity":
+		return set("sticky-session", fmt.Sprint(value == "cookie"))
+	case "canary":
+		if on, _ := parseBool(value); on {
+			return fmt.Errorf("targets have no weights in Pangolin, so a canary would get all of its paths' traffic; remove it, or publish through ingress-nginx with via")
+		}
+	}
+	return nil
+}
+
+// foreignRanges returns the keys of ingress-nginx's source ranges.
+func foreignRanges(annotations map[string]string) (keys []string) {
+	for _, name := range []string{"allowlist-source-range", "denylist-source-range", "whitelist-source-range"} {
+		if _, ok := annotations[nginxPrefix+name]; ok {
+			keys = append(keys, nginxPrefix+name)
+		}
+	}
+	return keys
+}
+
+// protects reports whether an annotation may make another controller keep
+// somebody out. Snippets and plugins can hold anything, so they count.
+func protects(key, value string) bool {
+	domain, name, ok := strings.Cut(key, "/")
+	if !ok || value == "" {
+		return false
+	}
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	}
+	switch domain {
+	case "nginx.ingress.kubernetes.io", "ingress.kubernetes.io", "traefik.ingress.kubernetes.io", "alb.ingress.kubernetes.io",
+		"nginx.org", "nginx.com", "haproxy.org", "haproxy-ingress.github.io", "konghq.com", "k8s.apisix.apache.org":
+		if on, err := parseBool(value); err == nil && !on || name == "auth-type" && value == "none" {
+			return false
+		}
+		return has("auth", "jwt", "snippet", "middlewares", "plugin", "policies", "inbound-cidrs",
+			"whitelist", "allowlist", "allow-list", "denylist", "deny-list", "blacklist", "blocklist")
+	case "ingress.pomerium.io":
+		return has("policy", "allow")
+	}
+	return false
+}

@@ -1,0 +1,318 @@
+package desired
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/net/http/httpguts"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+const maxInt = math.MaxInt32
+
+// format is how an annotation's value is written, and how to read it. An empty
+// value clears a text or a list, unless that would remove protection.
+type format[T any] struct {
+	name  string
+	parse func(string) (T, error)
+}
+
+func boolean() format[bool] { return format[bool]{"boolean", parseBool} }
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "t", "1", "yes", "on":
+		return true, nil
+	case "false", "f", "0", "no", "off":
+		return false, nil
+	}
+	return false, fmt.Errorf(`%q is not a boolean; use "true" or "false"`, text)
+}
+
+func optional[T any](f format[T]) format[*T] {
+	return format[*T]{f.name, func(text string) (*T, error) {
+		value, err := f.parse(text)
+		return &value, err
+	}}
+}
+
+func number(low, high int) format[int] { return format[int]{"number", between(low, high)} }
+
+func between(low, high int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < low || n > high {
+			return 0, fmt.Errorf("%q is not a whole number from %d to %d", text, low, high)
+		}
+		return n, nil
+	}
+}
+
+func parsePort(text string) (int, error) { return between(1, 65535)(text) }
+
+func choice(values ...string) format[string] {
+	return format[string]{"`" + strings.Join(values, "`, `") + "`", oneOf(values...)}
+}
+
+func oneOf(values ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if i := slices.IndexFunc(values, func(v string) bool { return strings.EqualFold(v, text) }); i >= 0 {
+			return values[i], nil
+		}
+		return "", fmt.Errorf("%q is not one of %s", text, strings.Join(values, ", "))
+	}
+}
+
+func proxyProtocol() format[int] {
+	return format[int]{"`1`, `2` or boolean", func(text string) (int, error) {
+		version := strings.TrimPrefix(strings.ToLower(text), "v")
+		on, err := parseBool(version)
+		switch {
+		case version == "2":
+			return 2, nil
+		case err != nil:
+			return 0, fmt.Errorf(`%q is not a PROXY protocol version; use "1", "2" or "false"`, text)
+		case on:
+			return 1, nil
+		}
+		return 0, nil
+	}}
+}
+
+// checkInert refuses text that could be more than text where Pangolin pastes
+// it: between the backticks of a Traefik rule, or in a template.
+func checkInert(text string) error {
+	switch {
+	case strings.Contains(text, "`"):
+		return errors.New("has a backtick; remove it")
+	case strings.Contains(text, "{{"):
+		return errors.New(`has "{{", as an unrendered template would; remove it`)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
+		return errors.New("has a control character; remove it")
+	}
+	return nil
+}
+
+// length counts as Pangolin does.
+func length(text string) int { return len(utf16.Encode([]rune(text))) }
+
+func plainText() format[string] { return format[string]{"text", parseText} }
+
+func parseText(text string) (string, error) {
+	if length(text) > 255 {
+		return "", errors.New("the text is over 255 characters; shorten it")
+	}
+	if err := checkInert(text); err != nil {
+		return "", fmt.Errorf("%q %w", text, err)
+	}
+	return text, nil
+}
+
+func hostName() format[string] { return format[string]{"host name", parseHostName} }
+
+func parseHostName(text string) (string, error) {
+	name := lowerASCII(text)
+	if name != "" && (len(validation.IsDNS1123Subdomain(name)) > 0 ||
+		slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return len(label) > 63 })) {
+		return "", fmt.Errorf("%q is not a host name; use only letters, digits, hyphens and dots, and no port", text)
+	}
+	return name, nil
+}
+
+// lowerASCII leaves other letters alone, as some of them lower to ASCII.
+func lowerASCII(text string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return unicode.ToLower(r)
+		}
+		return r
+	}, text)
+}
+
+func checkNamespace(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q is not a namespace's name; use lower-case letters, digits and hyphens", name)
+	}
+	return nil
+}
+
+func urlPath() format[string] { return format[string]{"path", parseURLPath} }
+
+func parseURLPath(text string) (string, error) {
+	if err := checkInert(text); err != nil {
+		return "", fmt.Errorf("%q %w", text, err)
+	}
+	// A browser takes "//host" and "/\host" for another site.
+	if text != "" && (text[0] != '/' || strings.HasPrefix(text, "//") || strings.Contains(text, `\`)) {
+		return "", fmt.Errorf("%q is not a path; start it with one slash", text)
+	}
+	return text, nil
+}
+
+func rewritePath() format[string] {
+	return format[string]{"path", func(text string) (string, error) {
+		if strings.Contains(text, "?") || strings.Contains(withoutGroups(text), "$") {
+			return "", fmt.Errorf("%q has a query or a variable, and only the path can be rewritten; use text and $1 to $9", text)
+		}
+		if strings.HasPrefix(text, "$") {
+			_, err := parseURLPath("/" + text) // the group brings the slash
+			return text, err
+		}
+		return parseURLPath(text)
+	}}
+}
+
+func secretName() format[string] {
+	return format[string]{"Secret name", func(text string) (string, error) {
+		name := text
+		if _, after, ok := strings.Cut(text, "/"); ok {
+			name = after
+		}
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			// Not quoted: it may be the secret itself, put here by mistake.
+			return "", errors.New("the value is not the name of a Secret; name one in this namespace")
+		}
+		return text, nil
+	}}
+}
+
+// splitList reads items between commas or lines, or a JSON array of them.
+func splitList(text string) ([]string, error) {
+	var items []string
+	if !strings.HasPrefix(text, "[") {
+		items = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' })
+	} else {
+		var raw []json.RawMessage
+		if json.Unmarshal([]byte(text), &raw) != nil {
+			return nil, fmt.Errorf(`%q is not a JSON array; write ["a", "b"] or a,b`, text)
+		}
+		for _, element := range raw {
+			var item string
+			if json.Unmarshal(element, &item) != nil {
+				item = string(element)
+				if _, err := strconv.Atoi(item); err != nil {
+					return nil, fmt.Errorf("%q has an item that is neither a string nor a whole number", text)
+				}
+			}
+			items = append(items, item)
+		}
+	}
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" }), nil
+}
+
+// listOf reads a list whose order does not matter.
+func listOf[T cmp.Ordered](what string, parse func(string) (T, error)) format[[]T] {
+	return format[[]T]{"list of " + what, func(text string) ([]T, error) {
+		items, err := splitList(text)
+		if err != nil {
+			return nil, err
+		}
+		var values []T
+		for _, item := range items {
+			value, err := parse(item)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, value)
+		}
+		slices.Sort(values)
+		return slices.Compact(values), nil
+	}}
+}
+
+func nonEmpty[T any](f format[[]T], fix string) format[[]T] {
+	return format[[]T]{f.name, func(text string) ([]T, error) {
+		values, err := f.parse(text)
+		if err == nil && len(values) == 0 {
+			err = errors.New("the list is empty; " + fix)
+		}
+		return values, err
+	}}
+}
+
+func siteList() format[[]string] {
+	return nonEmpty(listOf("sites", parseText), "name a site, or remove it")
+}
+
+func rangeList() format[[]string] {
+	return nonEmpty(listOf("CIDRs", parseRange), "name the ranges, or remove it to allow all")
+}
+
+// parseRange reads a CIDR, or an address as the range of just itself.
+func parseRange(text string) (string, error) {
+	if address, err := netip.ParseAddr(text); err == nil && address.Zone() == "" {
+		text = fmt.Sprintf("%s/%d", address.Unmap(), address.Unmap().BitLen())
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil || prefix.Addr().Is4In6() {
+		return "", fmt.Errorf("%q is not a CIDR; use one like 192.0.2.0/24", text)
+	}
+	return prefix.Masked().String(), nil
+}
+
+var emailPattern = regexp.MustCompile(`^(\*|([a-z0-9_'+-]+\.)*[a-z0-9_'+-]*[a-z0-9_+-])@([a-z0-9][a-z0-9-]*\.)+[a-z]{2,}$`)
+
+func parseEmail(text string) (string, error) {
+	address := lowerASCII(text)
+	if !emailPattern.MatchString(address) {
+		return "", fmt.Errorf("%q is not an email address; use one like ann@example.com or *@example.com", text)
+	}
+	return address, nil
+}
+
+func headerList() format[[]plan.Header] {
+	return format[[]plan.Header]{"JSON list of `name` and `value`", func(text string) ([]plan.Header, error) {
+		if text == "" {
+			return nil, nil
+		}
+		var headers []plan.Header
+		decoder := json.NewDecoder(bytes.NewReader([]byte(text)))
+		decoder.DisallowUnknownFields()
+		// Neither the text nor the decoder's error is shown: values may be credentials.
+		if !json.Valid([]byte(text)) || decoder.Decode(&headers) != nil {
+			return nil, errors.New(`the value is not a JSON list like [{"name": "X-Team", "value": "shop"}]`)
+		}
+		return normalHeaders(headers)
+	}}
+}
+
+// normalHeaders checks headers and sorts them by name.
+func normalHeaders(headers []plan.Header) ([]plan.Header, error) {
+	seen := map[string]bool{}
+	for i, h := range headers {
+		if !httpguts.ValidHeaderFieldName(h.Name) || checkInert(h.Name) != nil {
+			return nil, fmt.Errorf("the name of header %d is not valid; use letters, digits and hyphens", i+1)
+		}
+		if err := checkInert(h.Value); err != nil {
+			return nil, fmt.Errorf("the value of header %s %w", h.Name, err)
+		}
+		if strings.ContainsFunc(h.Value, func(r rune) bool { return r > '~' }) {
+			return nil, fmt.Errorf("the value of header %s is not ASCII, which Pangolin requires; encode it", h.Name)
+		}
+		if seen[strings.ToLower(h.Name)] {
+			return nil, fmt.Errorf("header %s is set twice; keep one", h.Name)
+		}
+		seen[strings.ToLower(h.Name)] = true
+	}
+	if len(headers) == 0 {
+		return nil, nil
+	}
+	return slices.SortedFunc(slices.Values(headers), func(a, b plan.Header) int { return cmp.Compare(a.Name, b.Name) }), nil
+}

@@ -1,0 +1,121 @@
+package desired
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/language"
+
+	"github.com/pangolinsync/pangolin-sync/internal/yamldoc"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// closingPriority is fixed, so that editing an allow-list never touches the
+// rules that close it.
+const (
+	closingPriority = 10001
+	maxRules        = 1000
+)
+
+var (
+	pathGlobPattern = regexp.MustCompile(`^(/|/?(([\w.~!$&'()*+,;#=@:-]|%[0-9A-Fa-f]{2})+(/|$))+)$`)
+	asnPattern      = regexp.MustCompile(`^(AS\d+|ALL)$`)
+)
+
+func ruleList() format[[]plan.Rule] { return format[[]plan.Rule]{"YAML or JSON list", parseRules} }
+
+func parseRules(text string) ([]plan.Rule, error) {
+	const example = "write a list like [{action: deny, match: path, value: /admin/*}]"
+	documents, err := yamldoc.Decode([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, example)
+	}
+	if len(documents) == 0 {
+		return nil, nil
+	}
+	var entries []map[string]yaml.Node
+	if len(documents) > 1 || documents[0].Decode(&entries) != nil {
+		return nil, errors.New("the value is not a list of rules; " + example)
+	}
+	var rules []plan.Rule
+	for i, entry := range entries {
+		if len(entry) != 3 || entry["action"].Value == "" || entry["match"].Value == "" || entry["value"].Value == "" {
+			return nil, fmt.Errorf("rule %d must have action, match and value, and nothing else; %s", i+1, example)
+		}
+		rule, err := parseRule(entry["action"].Value, entry["match"].Value, entry["value"].Value)
+		if err != nil {
+			return nil, fmt.Errorf("rule %d: %w", i+1, err)
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+func parseRule(action, match, value string) (rule plan.Rule, err error) {
+	if rule.Action, err = oneOf(plan.Allow, plan.Deny, plan.Pass)(action); err != nil {
+		return rule, err
+	}
+	if rule.Match, err = oneOf("cidr", "ip", "path", "country", "asn", "region")(match); err != nil {
+		return rule, err
+	}
+	rule.Value = strings.ToUpper(value)
+	var valid bool
+	var want string
+	switch rule.Match {
+	case "cidr":
+		rule.Value, err = parseRange(value)
+		return rule, err
+	case "ip":
+		address, _ := netip.ParseAddr(value)
+		rule.Value, valid, want = address.Unmap().String(), address.IsValid() && address.Zone() == "", "an address like 192.0.2.1"
+	case "path":
+		rule.Value, valid, want = value, pathGlobPattern.MatchString(value), "a path pattern like /admin/*"
+	case "country":
+		region, _ := language.ParseRegion(value)
+		valid, want = rule.Value == "ALL" || len(value) == 2 && region.IsCountry(), "a country code like DE"
+	case "asn":
+		valid, want = asnPattern.MatchString(rule.Value), "a network number like AS64496"
+	case "region":
+		region, _ := language.ParseRegion(value)
+		valid, want = len(value) == 3 && region.IsGroup(), `a UN M.49 region code like "150"`
+	}
+	if !valid {
+		return rule, fmt.Errorf("%q is not %s", value, want)
+	}
+	return rule, nil
+}
+
+// laidDown returns all rules in the order that Pangolin is to try them: denied
+// ranges, the rules as written, then the allow-list.
+func (s *settings) laidDown() ([]plan.Rule, error) {
+	var rules []plan.Rule
+	for _, cidr := range s.denyRanges {
+		rules = append(rules, plan.Rule{Action: plan.Deny, Match: "cidr", Value: cidr})
+	}
+	rules = append(rules, s.rules...)
+	for _, cidr := range s.allowRanges {
+		// Not allow, which would skip the login.
+		rules = append(rules, plan.Rule{Action: plan.Pass, Match: "cidr", Value: cidr})
+	}
+	if len(rules) > maxRules {
+		return nil, fmt.Errorf("%d rules and ranges are over the limit of %d; merge some", len(rules), maxRules)
+	}
+	for i := range rules {
+		rules[i].Priority = i + 1
+	}
+	if len(s.allowRanges) == 0 {
+		return rules, nil
+	}
+	// The path rule stops a request with no known address. It is not enough
+	// alone, as no path rule matches a path of over 100 elements.
+	return slices.Concat(rules, []plan.Rule{
+		{Action: plan.Deny, Match: "cidr", Value: "0.0.0.0/0", Priority: closingPriority},
+		{Action: plan.Deny, Match: "cidr", Value: "::/0", Priority: closingPriority + 1},
+		{Action: plan.Deny, Match: "path", Value: "*", Priority: closingPriority + 2},
+	}), nil
+}
