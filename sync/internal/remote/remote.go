@@ -1,0 +1,133 @@
+// Package remote reads Pangolin into the plan's model, and turns a plan into
+// API calls in an order that is safe to stop at any point.
+package remote
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// Options tune a Remote.
+type Options struct {
+	// Roles and Users have those lists read, for sources that name any.
+	Roles, Users bool
+	Concurrency  int
+	// Progress hears of long work. It is called from one goroutine at a time.
+	Progress func(task string, done, total int)
+}
+
+// Remote is one run's view of an organisation.
+type Remote struct {
+	Domains []pangolin.Domain
+	Sites   []pangolin.Site
+	Roles   []pangolin.Role
+	Users   []pangolin.User
+
+	client    *pangolin.Client
+	options   Options
+	siteNames map[int]string
+	// rows is the latest list. It is replaced only between concurrent phases.
+	rows map[int]*pangolin.Row
+
+	mu      sync.Mutex
+	details map[int]*details
+	// policyDenied is set once the key turns out to lack getResourcePolicy.
+	policyDenied atomic.Bool
+}
+
+// Read lists the organisation, without any resource's details.
+func Read(ctx context.Context, client *pangolin.Client, options Options) (*Remote, error) {
+	r := &Remote{client: client, options: options, details: map[int]*details{}, siteNames: map[int]string{}}
+	// Alone and first, so that a wrong URL or key costs one request.
+	if err := r.list(ctx); err != nil {
+		return nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(options.Concurrency)
+	group.Go(func() (err error) { r.Domains, err = client.Domains(ctx); return err })
+	group.Go(func() (err error) { r.Sites, err = client.Sites(ctx); return err })
+	if options.Roles {
+		group.Go(func() (err error) { r.Roles, err = client.Roles(ctx); return err })
+	}
+	if options.Users {
+		group.Go(func() (err error) { r.Users, err = client.Users(ctx); return err })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, site := range r.Sites {
+		r.siteNames[site.ID] = site.NiceID
+	}
+	return r, nil
+}
+
+func (r *Remote) list(ctx context.Context) error {
+	rows, err := r.client.Resources(ctx)
+	if err != nil {
+		return err
+	}
+	r.rows = make(map[int]*pangolin.Row, len(rows))
+	for i := range rows {
+		slices.SortFunc(rows[i].Targets, func(a, b pangolin.RowTarget) int { return a.ID - b.ID })
+		r.rows[rows[i].ID] = &rows[i]
+	}
+	return nil
+}
+
+// Row returns a resource as last listed, or nil.
+func (r *Remote) Row(id int) *pangolin.Row { return r.rows[id] }
+
+// Live returns every resource, as far as the list shows it.
+func (r *Remote) Live() []*plan.Live {
+	live := make([]*plan.Live, 0, len(r.rows))
+	for _, row := range r.rows {
+		live = append(live, r.liveOf(row))
+	}
+	return live
+}
+
+func (r *Remote) byIdentifier() map[string]*pangolin.Row {
+	rows := make(map[string]*pangolin.Row, len(r.rows))
+	for _, row := range r.rows {
+		rows[row.NiceID] = row
+	}
+	return rows
+}
+
+func keyOf(row *pangolin.Row) string {
+	if kind := row.Kind(); kind == "tcp" || kind == "udp" {
+		return plan.PortKey(kind, row.ProxyPort)
+	}
+	return strings.ToLower(row.FullDomain)
+}
+
+func isHost(key string) bool {
+	protocol, _ := plan.SplitKey(key)
+	return protocol == "http"
+}
+
+func (r *Remote) siteID(name string) int {
+	i := slices.IndexFunc(r.Sites, func(s pangolin.Site) bool { return s.NiceID == name })
+	return r.Sites[i].ID // a wanted site has been checked against this list
+}
+
+// tracker returns a function that reports n more of a task's steps as done.
+func (r *Remote) tracker(task string, total int) func(n int) {
+	var mu sync.Mutex
+	done := 0
+	return func(n int) {
+		mu.Lock()
+		defer mu.Unlock()
+		if done += n; r.options.Progress != nil && n > 0 {
+			r.options.Progress(task, done, total)
+		}
+	}
+}
