@@ -16,10 +16,10 @@ build: ## Build bin/pangolin-sync
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/pangolin-sync ./cmd/pangolin-sync
 
 demo: build ## Plan and apply the examples against a stand-in Pangolin
-	@hack/demo.sh
+	@testdata/demo/run.sh
 
 tools: ## Install the programs that tests need, where missing, into .tools/
-	@hack/tools.sh etcd kube-apiserver kubectl helm actionlint traefik
+	@.ci/tools.sh etcd kube-apiserver kubectl helm actionlint traefik
 
 test: tools ## Run the tests, on a real API server and a stand-in Pangolin
 	$(OFFLINE) go test -timeout 30m $(PACKAGES)
@@ -29,12 +29,12 @@ test-live: tools ## Run the tests against the Pangolin that PANGOLIN_TEST_* name
 	go test -timeout 60m -p 1 -count=1 ./pangolin/... ./sync/... ./cmd/...
 
 lint: ## Run go vet and golangci-lint
-	@hack/tools.sh golangci-lint
+	@.ci/tools.sh golangci-lint
 	go vet $(PACKAGES)
 	PATH="$$PATH:$(CURDIR)/.tools/bin" golangci-lint run $(PACKAGES)
 
 fuzz: ## Run each fuzz target for FUZZTIME
-	@$(OFFLINE) hack/fuzz.sh $(FUZZTIME) $(PACKAGES)
+	@$(OFFLINE) .ci/fuzz.sh $(FUZZTIME) $(PACKAGES)
 
 bench: tools ## Run the benchmarks
 	go test -timeout 60m -p 1 -run '^$$' -bench . -benchmem $(PACKAGES)
@@ -43,4 +43,4 @@ generate: tools ## Rewrite the generated pages and manifests
 	$(OFFLINE) UPDATE=1 go test -count=1 -run Generated $(PACKAGES)
 
 dist: ## Build release archives and their checksums in dist/
-	@hack/dist.sh '$(VERSION)' $(PLATFORMS)
+	@.ci/dist.sh '$(VERSION)' $(PLATFORMS)

@@ -15,6 +15,8 @@ import (
 type Config struct {
 	Owner   string
 	Classes []string
+	// GatewayAPI and LoadBalancers switch those kinds of source on.
+	GatewayAPI, LoadBalancers bool
 	// Sites are the default sites; AllowedSites are others that a source may name.
 	Sites, AllowedSites         []string
 	AllowedHosts, ExcludedHosts []string

@@ -20,6 +20,8 @@ type View struct {
 	Client kubernetes.Interface
 	// Namespaces limits the view. Empty means all of them.
 	Namespaces []string
+	// GatewayAPI has the Gateway API's kinds listed, where they are installed.
+	GatewayAPI bool
 }
 
 // ReadCluster lists the objects in view.

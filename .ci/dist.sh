@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: hack/dist.sh VERSION OS/ARCH...
+# Usage: .ci/dist.sh VERSION OS/ARCH...
 #
 # Replaces dist/ with an archive of the static binary for each platform, and
 # their checksums.

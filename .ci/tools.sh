@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: hack/tools.sh TOOL...
+# Usage: .ci/tools.sh TOOL...
 #
 # Installs into .tools/bin each tool that is not already in KUBEBUILDER_ASSETS,
 # on PATH or there: from conda-forge if micromamba is at hand, else with Go.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: hack/fuzz.sh TIME PACKAGE...
+# Usage: .ci/fuzz.sh TIME PACKAGE...
 #
 # Runs every fuzz target in turn, since go test takes only one at a time.
 set -eu
