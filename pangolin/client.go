@@ -233,7 +233,8 @@ func (c *Client) read(call call, response *http.Response, out any) error {
 	case ok && *reply.Success:
 		return nil
 	default:
-		failure.Message = reply.Message
+		// Only below /api does an unknown route answer in JSON.
+		failure.Foreign, failure.Message = strings.HasPrefix(reply.Message, "The requests url is not found"), reply.Message
 	}
 	failure.Message = c.scrub(call, failure.Message)
 	return failure

@@ -73,6 +73,8 @@ func (e *Error) fix() string {
 		return "check that Pangolin, and any proxy in front of it, is healthy"
 	case e.Foreign:
 		return "check that --pangolin-base-url is the Integration API (flags.enable_integration_api, port 3003), not the dashboard"
+	case e.Status == http.StatusUnauthorized && strings.Contains(e.URL, "/api/v1/"):
+		return "check the API key, and that --pangolin-base-url is the Integration API (port 3003): /api/v1 is usually the dashboard's own"
 	case e.Status == http.StatusUnauthorized:
 		return "check the API key: it is wrong or was deleted"
 	case e.Status == http.StatusForbidden && strings.Contains(e.Message, "organization"):

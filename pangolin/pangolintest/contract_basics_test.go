@@ -39,6 +39,11 @@ func TestContractNotFound(t *testing.T) {
 		for _, path := range []string{"/resources", "/targets", a.org("/nosuch"), a.org("/blueprint")} {
 			a.expect(404, "<!DOCTYPE html>", "GET", path, nil)
 		}
+		base := a.URL
+		a.URL += "/api"
+		a.expect(404, `"message":"The requests url is not found`, "GET", a.org("/resources"), nil)
+		a.URL = base
+
 		r := a.create("gone")
 		target := fmt.Sprint("/target/", a.targets(r)[0]["targetId"])
 		a.expect(404, "<!DOCTYPE html>", "PUT", r, obj{})

@@ -79,6 +79,9 @@ func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
 
 	noRoute := htmlPage(http.StatusNotFound, "Cannot "+r.Method+" "+r.URL.Path)
 	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	if strings.HasPrefix(r.URL.Path, "/api") {
+		return refuse(http.StatusNotFound, "The requests url is not found - %s", r.URL.RequestURI())
+	}
 	if parts[0] != "v1" {
 		return noRoute
 	}
