@@ -108,6 +108,25 @@ func (h Header) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain{h.Name, h.shownValue()})
 }
 
+// MaskedValues returns the header values that printing and JSON leave out, for
+// digests that must notice a change in one.
+func (r *Resource) MaskedValues() (values []string) {
+	add := func(headers []Header) {
+		for _, h := range headers {
+			if h.Sensitive() {
+				values = append(values, h.Value)
+			}
+		}
+	}
+	add(r.Headers)
+	for _, t := range r.Targets {
+		if t.Health != nil {
+			add(t.Health.Headers)
+		}
+	}
+	return values
+}
+
 // Address returns the target as a URL, or as host and port if it is raw.
 func (t Target) Address() string {
 	address := net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
