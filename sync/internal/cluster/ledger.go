@@ -24,9 +24,7 @@ const (
 type Ledger struct {
 	FormatVersion int `json:"formatVersion"`
 	// Org is the organisation that the ids belong to.
-	Org string `json:"org"`
-	// Cursor is the id of the resource that was audited last.
-	Cursor    int           `json:"cursor"`
+	Org       string        `json:"org"`
 	Resources map[int]Entry `json:"resources"`
 
 	// stored is the ConfigMap as last seen, or nil if there is none.
@@ -39,6 +37,8 @@ type Entry struct {
 	// row, as of when it was last in sync. It is empty from before a write
 	// until that is verified.
 	Digest string `json:"digest,omitempty"`
+	// Round orders the audit: the lowest has gone unread for longest.
+	Round int `json:"round,omitempty"`
 	// Secrets has, for the password, the PIN and basic auth, a digest of
 	// Pangolin's id for it and of the Secret's UID and resourceVersion.
 	Secrets [3]string `json:"secrets,omitzero"`
@@ -97,7 +97,7 @@ func (c *Cluster) SaveLedger(ctx context.Context, ledger *Ledger) error {
 	if err != nil {
 		return fmt.Errorf("encoding the ledger: %w", err)
 	}
-	if ledger.stored != nil && bytes.Equal(data, ledger.stored.BinaryData[ledgerKey]) {
+	if ledger.stored == nil && len(ledger.Resources) == 0 || ledger.stored != nil && bytes.Equal(data, ledger.stored.BinaryData[ledgerKey]) {
 		return nil
 	}
 	stored, err := c.putLedger(ctx, ledger.stored, data, nil)

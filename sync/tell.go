@@ -1,0 +1,75 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/cluster"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+)
+
+// tell writes the outcome on the sources. A failure is only a warning.
+func (r *run) tell(ctx context.Context) {
+	if r.goal == Destroy {
+		if err := r.readBereftSources(ctx); err != nil {
+			r.plan.Report(plan.Problem{Severity: plan.Warning, Reason: "FeedbackFailed", Message: "could not clear the sources' status: " + err.Error()})
+			return
+		}
+	}
+	r.plan.Report(r.cluster.Tell(ctx, cluster.Outcome{
+		Translation: r.translation, Plan: r.plan, Address: r.addressOf,
+		Namespaces: r.options.Namespaces, WriteIDs: r.options.WriteResourceID,
+	})...)
+}
+
+// readBereftSources finds the sources whose hosts have just been destroyed.
+// Others of the same class may be another owner's.
+func (r *run) readBereftSources(ctx context.Context) error {
+	if err := r.readSources(ctx); err != nil {
+		return err
+	}
+	deleted, bereft := map[string]bool{}, map[string]bool{}
+	for _, change := range r.plan.Changes {
+		deleted[change.Before.Identifier] = change.Status == plan.Done
+	}
+	for _, wanted := range r.translation.Resolve(nil, nil).Wanted {
+		for _, id := range wanted.Sources {
+			bereft[id] = bereft[id] || deleted[wanted.Identifier]
+		}
+	}
+	r.translation.Sources = slices.DeleteFunc(r.translation.Sources, func(s *desired.Source) bool { return !bereft[s.ID()] })
+	return nil
+}
+
+// addressOf returns where visitors reach a resource.
+func (r *run) addressOf(live *plan.Live) string {
+	var endpoints []string
+	for _, site := range r.remote.Sites {
+		if !slices.ContainsFunc(live.Targets, func(t plan.Target) bool { return t.Site == site.NiceID }) {
+			continue
+		}
+		endpoint := strings.ToLower(site.Endpoint)
+		if host, _, err := net.SplitHostPort(endpoint); err == nil {
+			endpoint = host
+		}
+		if isAddress(endpoint) {
+			endpoints = append(endpoints, endpoint)
+		}
+	}
+	if r.options.PublishAddress != "" || len(endpoints) == 0 {
+		return cmp.Or(r.options.PublishAddress, r.client.Host())
+	}
+	return slices.Min(endpoints)
+}
+
+func isAddress(text string) bool {
+	_, err := netip.ParseAddr(text)
+	return err == nil || text != "" && len(validation.IsDNS1123Subdomain(text)) == 0
+}
