@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pangolinsync/pangolin-sync/internal/saved"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/plan/render"
+	"github.com/pangolinsync/pangolin-sync/sync"
+)
+
+func (a *app) apply() *cobra.Command {
+	return a.writer(sync.Publish, &cobra.Command{
+		Use:   "apply [FILE]",
+		Short: "Make Pangolin match the sources",
+		Long: `Make Pangolin match the sources: plan, ask, apply.
+
+Given a plan saved by plan --out, it does not ask. It plans again, and goes on
+only if the changes are the same.`,
+		Example: `  pangolin-sync apply
+  pangolin-sync apply --auto-approve -f manifests/ --prune
+
+  # Apply only what was reviewed
+  pangolin-sync plan --out reviewed.json
+  pangolin-sync apply reviewed.json`,
+		Args: cobra.MaximumNArgs(1),
+	})
+}
+
+func (a *app) migrate() *cobra.Command {
+	return a.writer(sync.Migrate, &cobra.Command{
+		Use:   "migrate",
+		Short: "Take over from the Pangolin Ingress Controller",
+		Long: `Take over from the Pangolin Ingress Controller. Stop that first.
+
+It adopts the resources that the resource-id annotations name, where the host
+matches, then removes that controller's finalizer and hash annotations. Otherwise
+it is an apply that deletes nothing.`,
+		Example: `  pangolin-sync migrate
+  pangolin-sync migrate -n shop --auto-approve`,
+		Args: noArgs,
+	})
+}
+
+func (a *app) destroy() *cobra.Command {
+	cmd := a.writer(sync.Destroy, &cobra.Command{
+		Use:   "destroy",
+		Short: "Delete all that this owner has in Pangolin",
+		Long: `Delete all that this owner has in Pangolin, or in the --namespace list.
+
+Stop the CronJob first, or its next run creates the resources again. With -f, or
+with no kubeconfig, no cluster is contacted.`,
+		Example: `  pangolin-sync destroy
+  pangolin-sync destroy -n preview-42 --auto-approve`,
+		Args: noArgs,
+	})
+	cmd.Flags().StringVar(&a.settings.Stop, "stop", "", "first stop this `cronjob/NAME` or deployment/NAME, in --state-namespace")
+	return cmd
+}
+
+// writer completes a command that plans, asks and applies.
+func (a *app) writer(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
+	autoApprove := cmd.Flags().Bool("auto-approve", false, "do not ask; needed without a terminal")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			return a.applySaved(cmd, args[0])
+		}
+		syncer, err := a.setUp(cmd, nil)
+		if err != nil {
+			return err
+		}
+		if *autoApprove {
+			return a.write(cmd.Context(), syncer, goal, a.announce)
+		}
+		return a.askAndWrite(cmd.Context(), syncer, goal)
+	}
+	return cmd
+}
+
+func (a *app) applySaved(cmd *cobra.Command, path string) error {
+	approved, err := saved.Read(path)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(approved.Settings, func(name string, _ []string) bool { return !isPlanningFlag(name) })
+	syncer, err := a.setUp(cmd, approved.Settings)
+	if err != nil {
+		return err
+	}
+	if err := approved.CheckTarget(a.target()); err != nil {
+		return err
+	}
+	return a.write(cmd.Context(), syncer, sync.Publish, func(p *plan.Plan) error {
+		if err := approved.Check(p); err != nil {
+			return err
+		}
+		return a.announce(p)
+	})
+}
+
+// askAndWrite holds no Lease while somebody thinks, so it plans again after.
+func (a *app) askAndWrite(ctx context.Context, syncer *sync.Syncer, goal sync.Goal) error {
+	if !isTerminal(a.in) || slices.Contains(a.settings.Files, "-") {
+		return errors.New("there is no terminal to ask on; pass --auto-approve, or apply a plan saved with plan --out")
+	}
+	result, err := syncer.Plan(ctx, goal)
+	if err != nil {
+		return err
+	}
+	a.progress.clear()
+	shown := a.printer
+	if shown.Format != render.Text || !isTerminal(a.out) {
+		shown = a.aside() // whoever answers must see it
+	}
+	if err := shown.Plan(result.Plan); err != nil {
+		return err
+	}
+	if !result.Plan.Empty() {
+		if err := a.ask(ctx, fmt.Sprintf("Apply this to the organisation %q, as the owner %q?", a.target().Org, a.target().Owner)); err != nil {
+			return err
+		}
+	}
+	return a.write(ctx, syncer, goal, saved.New(result.Plan, a.target(), nil).Check)
+}
+
+// announce prints a plan before it is applied, so that a killed run has said
+// what it was doing. The other formats are one document, written at the end.
+func (a *app) announce(p *plan.Plan) error {
+	if a.progress.clear(); a.printer.Format != render.Text {
+		return nil
+	}
+	return a.printer.Plan(p)
+}
+
+// write applies a fresh plan if approve lets it, and prints how that went.
+func (a *app) write(ctx context.Context, syncer *sync.Syncer, goal sync.Goal, approve func(*plan.Plan) error) error {
+	var planned []plan.Problem
+	approved := false
+	result, err := syncer.Apply(ctx, goal, func(p *plan.Plan) error {
+		err := approve(p)
+		planned, approved = slices.Clone(p.Problems), err == nil
+		return err
+	})
+	a.progress.clear()
+	if stale, ok := errors.AsType[*saved.StaleError](err); ok {
+		return errors.Join(a.showStale(stale), err)
+	}
+	if !approved {
+		return err
+	}
+	a.judge(result.Plan)
+	return errors.Join(err, a.printer.Outcome(result.Plan, planned))
+}
+
+func (a *app) showStale(stale *saved.StaleError) error {
+	return errors.Join(
+		a.aside().Excerpt("Approved, and no longer planned:", &stale.Was),
+		a.aside().Excerpt("Planned now, and not approved:", &stale.Now))
+}
+
+// aside prints text for people, apart from the results.
+func (a *app) aside() render.Printer {
+	return render.Printer{Out: a.err, Color: wantsColor(a.err)}
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pangolinsync/pangolin-sync/sync"
+)
+
+func (a *app) validate() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate",
+		Short: "Check sources, with no Pangolin and no key",
+		Long: `Check sources, with no Pangolin and no key.
+
+It finds all that plan finds in the sources themselves. It cannot know the
+organisation's domains, sites, roles or users.`,
+		Example: `  pangolin-sync validate -f manifests/
+  kubectl kustomize overlays/prod | pangolin-sync validate -f - --fail-on warning`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			syncer, err := a.setUp(cmd, nil)
+			if err != nil {
+				return err
+			}
+			p, err := syncer.Validate(cmd.Context())
+			if err != nil {
+				return err
+			}
+			a.judge(p)
+			return a.printer.Validation(p)
+		},
+	}
+}
+
+func (a *app) status() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "List each host with its access, site and health",
+		Long: `List each host with its source, access, site and health, and whether it is in sync.
+
+Access is as Pangolin has it now. For a host that is held or unwanted only the
+login methods are read, not its rules or roles.`,
+		Example: `  pangolin-sync status
+  pangolin-sync status -n shop -o json`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			syncer, err := a.setUp(cmd, nil)
+			if err != nil {
+				return err
+			}
+			result, err := syncer.Plan(cmd.Context(), sync.Publish)
+			if err != nil {
+				return err
+			}
+			a.progress.clear()
+			a.judge(result.Plan)
+			return a.printer.Status(result.Plan)
+		},
+	}
+}

@@ -1,0 +1,76 @@
+// Pangolin-sync publishes Kubernetes Ingresses through Pangolin.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/pangolinsync/pangolin-sync/internal/text"
+)
+
+// version is set by the linker.
+var version string
+
+// The exit codes. A failure outranks problems, and problems outrank changes.
+const (
+	exitFailed   = 1
+	exitPending  = 2
+	exitProblems = 3
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal kills
+	silenceClientGo()
+	os.Exit(run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// run executes a command line and returns its exit code.
+func run(ctx context.Context, args []string, streams streams) int {
+	a := &app{streams: streams}
+	root := a.root()
+	root.SetArgs(args)
+	if err := root.ExecuteContext(ctx); err != nil {
+		a.fail(ctx, err)
+		return exitFailed
+	}
+	return a.exitCode
+}
+
+// fail prints an error, one line for each of its causes.
+func (a *app) fail(ctx context.Context, err error) {
+	a.progress.clear()
+	for _, line := range errorLines(err) {
+		if a.log != nil && a.settings.logFormat == "json" {
+			a.log.ErrorContext(ctx, line)
+		} else {
+			fmt.Fprintln(a.err, "Error:", text.Printable(line))
+		}
+	}
+}
+
+// errorLines splits only what [errors.Join] joined. Any other line break may be
+// somebody's text.
+func errorLines(err error) (lines []string) {
+	var joined interface{ Unwrap() []error }
+	if errors.As(err, &joined) {
+		for _, part := range joined.Unwrap() {
+			lines = append(lines, errorLines(part)...)
+		}
+	}
+	if strings.Join(lines, "\n") != err.Error() {
+		return []string{err.Error()}
+	}
+	return lines
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pangolinsync/pangolin-sync/internal/saved"
+	"github.com/pangolinsync/pangolin-sync/sync"
+)
+
+func (a *app) plan() *cobra.Command {
+	var detailed bool
+	var out string
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show what apply would change",
+		Long:  "Show what apply would change. It writes nothing to Pangolin or the cluster.",
+		Example: `  # The cluster of the current context
+  pangolin-sync plan --pangolin-base-url https://api.example.com --org acme --site edge --owner prod
+
+  # A chart before it is installed, with the settings in a file
+  helm template shop ./chart | pangolin-sync plan --config pangolin-sync.yaml -f - -n shop
+
+  # Check for drift: exit 2 if there is any
+  pangolin-sync plan --detailed-exitcode`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			syncer, err := a.setUp(cmd, nil)
+			if err != nil {
+				return err
+			}
+			result, err := syncer.Plan(cmd.Context(), sync.Publish)
+			if err != nil {
+				return err
+			}
+			a.progress.clear()
+			if detailed && !result.Plan.Empty() {
+				a.exitCode = exitPending
+			}
+			a.judge(result.Plan)
+			if err := a.printer.Plan(result.Plan); err != nil || out == "" {
+				return err
+			}
+			return saved.New(result.Plan, a.target(), givenPlanningFlags(cmd.Flags())).Write(out)
+		},
+	}
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 when there are changes")
+	cmd.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for apply")
+	return cmd
+}
+
+func (a *app) target() saved.Target {
+	return saved.Target{BaseURL: a.settings.Pangolin.BaseURL, Org: a.settings.Pangolin.Org, Owner: a.settings.Owner}
+}
+
+// isPlanningFlag reports whether a saved plan carries the flag to its apply.
+// None of these may say where the key goes, or hold a secret.
+func isPlanningFlag(name string) bool {
+	return slices.Contains([]string{
+		"filename", "namespace", "ingress-class", "gateway-api", "load-balancer-services", "site", "cluster-domain", "target-address",
+		"prune", "max-deletes", "adopt", "adopt-from-owner", "rewrite-secrets", "refresh", "audit",
+	}, name)
+}
+
+func givenPlanningFlags(flags *pflag.FlagSet) map[string][]string {
+	given := map[string][]string{}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if !flag.Changed || !isPlanningFlag(flag.Name) {
+			return
+		}
+		given[flag.Name] = []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			given[flag.Name] = list.GetSlice()
+		}
+	})
+	return given
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pangolinsync/pangolin-sync/internal/text"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/plan/render"
+)
+
+// app is one invocation.
+type app struct {
+	streams
+	settings settings
+	// The rest is set by setUp, once a command has been chosen.
+	log      *slog.Logger
+	printer  render.Printer
+	progress *progress
+	exitCode int
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "pangolin-sync",
+		Short: "Publish Kubernetes Ingresses through Pangolin",
+		Long: `Publish Kubernetes Ingresses through Pangolin.
+
+Each run reads the sources and Pangolin, plans the difference, and applies it.
+It changes only the resources that carry its --owner's mark.
+
+A setting comes from its flag, else from PANGOLIN_SYNC_<FLAG> (such as
+PANGOLIN_SYNC_MAX_DELETES), else from the --config file. The API key comes from
+PANGOLIN_API_KEY, --api-key-file or --pangolin-api-key-secret.
+
+Exit codes: 0 done; 1 could not run, or a write failed; 2 changes are pending
+(with --detailed-exitcode); 3 ran to the end, but a problem stands.`,
+		Example: `  export PANGOLIN_API_KEY=...
+  pangolin-sync plan --pangolin-base-url https://api.example.com --org acme --site edge --owner prod`,
+		Version: buildVersion(),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			names := map[string]bool{}
+			for _, command := range cmd.Commands() {
+				names[command.Name()] = true
+			}
+			return fmt.Errorf("unknown command %q%s; see --help", args[0], text.Suggest(args[0], slices.Collect(maps.Keys(names))))
+		},
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.err)
+	root.SetFlagErrorFunc(flagError)
+	root.SetUsageFunc(usage)
+	a.settings.register(root)
+	root.AddCommand(a.plan(), a.apply(), a.validate(), a.status(), a.migrate(), a.destroy(), a.version())
+	return root
+}
+
+// judge sets the exit code for a run that reached its end.
+func (a *app) judge(p *plan.Plan) {
+	standing := map[string]int{"warning": len(p.Problems), "error": p.Count(plan.Error)}
+	if standing[a.settings.failOn] > 0 {
+		a.exitCode = exitProblems
+	}
+}
+
+func (a *app) version() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintf(a.out, "pangolin-sync %s (%s, %s/%s)\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(version, info.Main.Version, "dev")
+	}
+	return cmp.Or(version, "dev")
+}

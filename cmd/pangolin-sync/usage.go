@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pangolinsync/pangolin-sync/internal/text"
+)
+
+// groupKey is the annotation that has a shared flag's heading.
+const groupKey = "group"
+
+// usage is cobra's, with the shared flags under headings.
+func usage(cmd *cobra.Command) error {
+	var out strings.Builder
+	section := func(title, body string) {
+		if body != "" {
+			fmt.Fprintf(&out, "%s:\n%s\n\n", title, strings.TrimRight(body, "\n"))
+		}
+	}
+	var commands strings.Builder
+	for _, sub := range cmd.Commands() {
+		if sub.IsAvailableCommand() {
+			fmt.Fprintf(&commands, "  %-12s%s\n", sub.Name(), sub.Short)
+		}
+	}
+	if commands.Len() > 0 {
+		section("Usage", "  "+cmd.CommandPath()+" COMMAND [flags]")
+	} else {
+		section("Usage", "  "+cmd.UseLine())
+	}
+	section("Examples", cmd.Example)
+	section("Commands", commands.String())
+	section("Flags", flagsUnder(cmd, "").FlagUsages())
+	// Those that read settings are the ones with examples.
+	if cmd.Example != "" {
+		for _, group := range new(settings).groups() {
+			section(group.title, flagsUnder(cmd, group.title).FlagUsages())
+		}
+	}
+	_, err := io.WriteString(cmd.OutOrStderr(), strings.TrimSuffix(out.String(), "\n"))
+	return err
+}
+
+// flagsUnder returns a heading's flags. A command's own have none.
+func flagsUnder(cmd *cobra.Command, title string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(title, pflag.ContinueOnError)
+	for _, set := range []*pflag.FlagSet{cmd.LocalFlags(), cmd.InheritedFlags()} {
+		set.VisitAll(func(flag *pflag.Flag) {
+			if strings.Join(flag.Annotations[groupKey], "") == title {
+				flags.AddFlag(flag)
+			}
+		})
+	}
+	return flags
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if name := unknown.GetSpecifiedName(); name == "api-key" || name == "pangolin-api-key" {
+			return errors.New("the API key is never a flag's value, which other users can see; set PANGOLIN_API_KEY or --api-key-file")
+		}
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		err = fmt.Errorf("%w%s", err, text.Suggest("--"+unknown.GetSpecifiedName(), names))
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// noArgs names the two usual ways in which a word ends up as an argument.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s takes no argument, and got %q; give each manifest its own -f, and a switch its value with =, as in --prune=false", cmd.Name(), args[0])
+}
