@@ -31,6 +31,8 @@ type Organisation struct {
 	Users   []pangolin.User
 	// Has reports whether a resource with this identifier exists.
 	Has func(identifier string) bool
+	// Keys has the host or port of every live resource.
+	Keys []string
 }
 
 // Result is the wanted side of a plan.
@@ -78,20 +80,11 @@ type resolver struct {
 // Resolve returns the wanted resources. Call it once. With a nil organisation
 // it checks only what can be checked without one.
 func (t *Translation) Resolve(org *Organisation, secrets Secrets) Result {
+	t.holdUndecided(org)
 	r := resolver{t, org, secrets, map[string]Credential{}}
 	wanted := make([]plan.Wanted, 0, len(t.claims))
 	for _, c := range t.claims {
 		wanted = append(wanted, r.wanted(c))
-		delete(t.undecided, claimKey{c.key, c.namespace()})
-	}
-	for at, s := range t.undecided {
-		identifier := plan.Identifier(t.config.Owner, at.namespace, at.key)
-		if org != nil && org.Has(identifier) {
-			wanted = append(wanted, plan.Wanted{Resource: plan.Resource{Key: at.key, Identifier: identifier},
-				Namespace: at.namespace, Sources: []string{s.ID()}, Held: true})
-			t.report(plan.Warning, s, at.key, "ClassUnknown",
-				"it has no class, and this run may not list IngressClasses to see the default one; left as it is until it names a class")
-		}
 	}
 	t.claims = nil
 	return Result{Wanted: wanted, Problems: t.problems, Credentials: r.credentials}
