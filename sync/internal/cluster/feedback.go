@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"sync"
 
@@ -50,6 +51,8 @@ func (c *Cluster) Tell(ctx context.Context, outcome Outcome) []plan.Problem {
 	}
 
 	f.ingresses(ctx)
+	f.services(ctx)
+	f.gatewayAPI(ctx)
 	f.events(ctx)
 
 	_ = f.group.Wait() // failures are collected apart
@@ -90,4 +93,9 @@ func (f *feedback) addresses(source *desired.Source) (addresses []string) {
 	}
 	slices.Sort(addresses)
 	return slices.Compact(addresses)
+}
+
+func isIP(address string) bool {
+	_, err := netip.ParseAddr(address)
+	return err == nil
 }

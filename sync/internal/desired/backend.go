@@ -3,9 +3,7 @@ package desired
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -55,7 +52,7 @@ func (t *Translation) dial(r *request, name types.NamespacedName, port intstr.In
 	if port.Type == intstr.Int && len(validation.IsValidPortNum(port.IntValue())) > 0 {
 		return b, "", fmt.Errorf("the backend %s has no valid port; give it a number or a name", name)
 	}
-	b = backend{host: name.Name + "." + name.Namespace + ".svc." + t.config.ClusterDomain, port: int(port.IntVal)}
+	b = backend{host: t.serviceHost(name), port: int(port.IntVal)}
 	service := t.services[name]
 	switch {
 	case service == nil && port.Type == intstr.String:
@@ -132,16 +129,6 @@ func portsOf(service *corev1.Service) string {
 	return cmp.Or(strings.Join(ports, ", "), "none")
 }
 
-// via sends all of a request's traffic to the upstream that it names.
-func (t *Translation) via(r *request) {
-	upstream, ok := t.config.Upstreams[r.settings.via]
-	if !ok {
-		t.fail(r, "UnknownUpstream", fmt.Errorf("via: the config file has no upstream %q%s",
-			r.settings.via, text.Suggest(r.settings.via, slices.Collect(maps.Keys(t.config.Upstreams)))))
-		return
-	}
-	if b, ok := t.backend(r, upstream.Namespace, upstream.Service, intstr.Parse(upstream.Port)); ok {
-		b.scheme = cmp.Or(strings.ToLower(upstream.Protocol), b.scheme)
-		r.routes = []route{{match: matchPrefix, path: "/", backends: []backend{b}}}
-	}
+func (t *Translation) serviceHost(name types.NamespacedName) string {
+	return name.Name + "." + name.Namespace + ".svc." + t.config.ClusterDomain
 }

@@ -65,6 +65,7 @@ func (t *Translation) merge(requests []*request) *claim {
 		r.routes = nil
 		t.checkSites(r)
 	}
+	t.checkNeighbours(c)
 	return c
 }
 
@@ -81,10 +82,6 @@ func (t *Translation) checkSites(r *request) {
 // targetsOf merges the requests' routes, and gives each a target for every
 // backend and site.
 func (t *Translation) targetsOf(requests []*request) ([]plan.Target, error) {
-	type place struct {
-		match matchKind
-		path  string
-	}
 	var routes []route
 	var from []*request
 	seen := map[place]int{}
@@ -96,12 +93,12 @@ func (t *Translation) targetsOf(requests []*request) ([]plan.Target, error) {
 			if route.match == matchRest && hasRoot {
 				continue // nothing is left for it
 			}
-			i, repeated := seen[place{route.match, route.path}]
+			i, repeated := seen[route.place()]
 			if !repeated {
-				seen[place{route.match, route.path}] = len(routes)
+				seen[route.place()] = len(routes)
 				routes, from = append(routes, route), append(from, r)
 			} else if route.rewrite != routes[i].rewrite || !plan.Equal(r.targets(route, plan.Route{}), from[i].targets(routes[i], plan.Route{})) {
-				return nil, fmt.Errorf("%s has two different backends, in %s; keep one", describePath(route), sourcesOf(from[i], r))
+				return nil, fmt.Errorf("%s has two different backends, in %s; keep one", describePath(r.key, route), sourcesOf(from[i], r))
 			}
 		}
 	}
@@ -116,7 +113,10 @@ func (t *Translation) targetsOf(requests []*request) ([]plan.Target, error) {
 	return targets, nil
 }
 
-func describePath(r route) string {
+func describePath(key string, r route) string {
+	if protocol, _ := plan.SplitKey(key); protocol != "http" {
+		return "the port"
+	}
 	if r.match == matchRest {
 		return "the default route"
 	}

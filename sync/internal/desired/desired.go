@@ -41,16 +41,24 @@ type Translation struct {
 	Sources []*Source
 	// NoSign is set when there is neither a source nor a class of ours.
 	NoSign bool
+	// GatewayClasses and Gateways are those of ours. Routes has others' too, as
+	// one that has left us may still carry our status.
+	GatewayClasses []*GatewayClass
+	Gateways       []*Gateway
+	Routes         []*Route
 
 	config   *Config
+	listed   source.Scope
 	services map[types.NamespacedName]*corev1.Service
 	requests map[claimKey][]*request
 	claims   []*claim
 	problems []plan.Problem
-	// undecided has the hosts of Ingresses that may or may not be ours.
-	undecided map[claimKey]*Source
+	doubts   []doubt
+	// neighbours has the objects that we do not publish, by host.
+	neighbours map[string][]*Source
 	// otherClasses counts the Ingresses that are not ours, by class.
 	otherClasses map[string]int
+	otherRoutes  int
 }
 
 type claimKey struct{ key, namespace string }
@@ -71,7 +79,8 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 		config:       config,
 		services:     make(map[types.NamespacedName]*corev1.Service, len(objects.Services)),
 		requests:     map[claimKey][]*request{},
-		undecided:    map[claimKey]*Source{},
+		listed:       objects.Listed,
+		neighbours:   map[string][]*Source{},
 		otherClasses: map[string]int{},
 		NoSign:       true,
 	}
@@ -80,6 +89,12 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 	}
 
 	t.ingresses(objects)
+	if config.GatewayAPI {
+		t.gatewayAPI(objects)
+	}
+	if config.LoadBalancers {
+		t.loadBalancers(objects.Services)
+	}
 
 	if len(t.Sources) > 0 {
 		t.NoSign = false
@@ -91,7 +106,7 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 	}) {
 		t.claims = append(t.claims, t.merge(t.requests[key]))
 	}
-	t.requests, t.services = nil, nil
+	t.requests, t.services, t.neighbours = nil, nil, nil
 	return t
 }
 

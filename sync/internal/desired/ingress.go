@@ -10,6 +10,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
 )
@@ -38,14 +39,21 @@ func (t *Translation) ingresses(objects *source.Objects) {
 		case expose || ours && !said:
 			t.ingress(s, &ingress.Spec)
 		case class == "" && !said && objects.IngressClassesHidden:
-			for _, rule := range ingress.Spec.Rules {
-				t.undecided[claimKey{hostKey(rule.Host), ingress.Namespace}] = s
-			}
+			t.doubts = append(t.doubts, doubt{source: s, keys: hostsOf(ingress), ifHeld: plan.Warning, reason: "ClassUnknown",
+				message: "it has no class, and this run may not list IngressClasses to see the default one; left as it is until it names a class"})
 			fallthrough
 		case !ours:
 			t.otherClasses[class]++
+			t.noteNeighbour(s, hostsOf(ingress)...)
 		}
 	}
+}
+
+func hostsOf(ingress *networkingv1.Ingress) (hosts []string) {
+	for _, rule := range ingress.Spec.Rules {
+		hosts = append(hosts, hostKey(rule.Host))
+	}
+	return hosts
 }
 
 func (t *Translation) reportNothingSelected() {
@@ -62,6 +70,9 @@ func (t *Translation) reportNothingSelected() {
 		message += "there is no Ingress in view at all"
 	} else {
 		message += "seen: " + strings.Join(seen, ", ") + "; set spec.ingressClassName, or pass --ingress-class"
+	}
+	if t.otherRoutes > 0 {
+		message += fmt.Sprintf("; and of %s in view, none is on a Gateway whose class has the controller %s", text.Count(t.otherRoutes, "route"), Controller)
 	}
 	t.problems = append(t.problems, plan.Problem{Severity: plan.Warning, Reason: "NothingSelected", Message: message})
 }
@@ -139,19 +150,9 @@ func ingressRoute(path networkingv1.HTTPIngressPath, s *settings) (route, error)
 		return r, fmt.Errorf("has the pathType %q; use Prefix, Exact or ImplementationSpecific", kind)
 	}
 
-	whole := s.rewriteWhole || s.useRegex
-	switch {
-	case s.stripPrefix:
-		r.rewrite = rewrite{mode: rewritePrefix, to: "/"}
-	case s.rewriteTarget == "", whole && s.rewriteTarget == path.Path: // ingress-nginx skips this too
-	case whole && r.match == matchRegex:
-		r.rewrite = rewrite{mode: rewriteWhole, to: s.rewriteTarget, groups: true}
-	case whole:
-		r.rewrite = rewrite{mode: rewriteWhole, to: "/" + strings.TrimLeft(withoutGroups(s.rewriteTarget), "/")}
-	case withoutGroups(s.rewriteTarget) != s.rewriteTarget:
-		return r, errors.New(`has no groups for rewrite-target to use; set use-regex: "true"`)
-	default:
-		r.rewrite = rewrite{mode: rewritePrefix, to: s.rewriteTarget}
+	var err error
+	if r.rewrite, err = s.rewriteOf(r.match, path.Path); err != nil {
+		return r, err
 	}
 	return r.normal()
 }

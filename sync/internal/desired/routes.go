@@ -1,6 +1,7 @@
 package desired
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,7 +20,17 @@ type route struct {
 	path     string
 	rewrite  rewrite
 	backends []backend
+	// rank orders patterns: the higher wins.
+	rank int
 }
+
+// place is what two routes of a host cannot share.
+type place struct {
+	match matchKind
+	path  string
+}
+
+func (r route) place() place { return place{r.match, r.path} }
 
 type matchKind int
 
@@ -28,6 +39,7 @@ const (
 	matchPrefix                  // by whole elements
 	matchRegex                   // from the start
 	matchExact
+	matchPattern // a regex of the whole path; it yields only to matchExact
 )
 
 // rewrite changes the path that backends get.
@@ -62,6 +74,13 @@ var (
 
 func withoutGroups(to string) string { return groupPattern.ReplaceAllString(to, "") }
 
+func withoutAnchors(pattern string) string {
+	if !strings.HasSuffix(pattern, `\$`) {
+		pattern = strings.TrimSuffix(pattern, "$")
+	}
+	return strings.TrimPrefix(pattern, "^")
+}
+
 // normal checks a route, and gives equal routes equal paths. An error reads on
 // from the path's name.
 func (r route) normal() (route, error) {
@@ -71,7 +90,10 @@ func (r route) normal() (route, error) {
 	if len(r.path) > maxPathLength {
 		return r, fmt.Errorf("is over %d bytes; shorten it", maxPathLength)
 	}
-	if r.match == matchRegex {
+	if r.match == matchPattern {
+		r.path = withoutAnchors(r.path)
+	}
+	if r.match == matchRegex || r.match == matchPattern {
 		r.path = strings.TrimPrefix(r.path, "^")
 		// It must stand alone too, or it could close the group put around it.
 		for _, pattern := range []string{r.path, "^(?:" + r.path + ").*"} {
@@ -105,6 +127,8 @@ func inPangolin(routes []route) []plan.Route {
 	}
 	slices.Sort(lengths)
 	lengths = slices.Compact(lengths)
+	patterns := filter(routes, func(r route) bool { return r.match == matchPattern })
+	slices.SortFunc(patterns, func(a, b route) int { return cmp.Or(b.rank-a.rank, cmp.Compare(a.path, b.path)) })
 
 	result, routers := make([]plan.Route, len(routes)), map[string]int{}
 	for i, r := range routes {
@@ -122,7 +146,9 @@ func inPangolin(routes []route) []plan.Route {
 			result[i].Priority = restPriority
 		case r.match == matchExact:
 			result[i].Priority = exactPriority
-		case restPriority+lengths[len(lengths)-1] < exactPriority:
+		case r.match == matchPattern:
+			result[i].Priority = exactPriority - 1 - slices.IndexFunc(patterns, func(p route) bool { return p.path == r.path })
+		case restPriority+lengths[len(lengths)-1] < exactPriority-len(patterns):
 			// The longer path wins, and no route's priority depends on another.
 			result[i].Priority = restPriority + max(len(r.path), 1)
 		default:
@@ -145,6 +171,8 @@ func (r route) inPangolin(tag string) plan.Route {
 		return plan.Route{Path: r.path, Match: "exact"}
 	case r.match == matchExact:
 		pattern = regexp.QuoteMeta(r.path) + "$"
+	case r.match == matchPattern:
+		pattern = "(?:" + r.path + ")$"
 	case r.match == matchPrefix:
 		pattern = regexp.QuoteMeta(strings.TrimSuffix(r.path, "/")) + "(/|$)"
 	case strings.Contains(r.path, "|") || r.rewrite.mode != rewriteNone || strings.IndexAny(r.path, "*+?{") == 0:
@@ -157,7 +185,7 @@ func (r route) inPangolin(tag string) plan.Route {
 	switch {
 	case r.rewrite.mode == rewriteNone:
 		result.RewriteType = ""
-	case r.match == matchExact:
+	case r.match == matchExact, r.match == matchPattern:
 		result.Rewrite = to
 	case r.rewrite.mode == rewriteWhole:
 		pattern, result.Rewrite = pattern+".*", to

@@ -103,6 +103,26 @@ func (c *Config) settingsOf(s *Source) (*settings, []error) {
 	return &result, append(faults, result.faults(s.GetNamespace())...)
 }
 
+// rewriteOf returns what strip-prefix or rewrite-target make of a path, as its
+// source wrote it. An error reads on from the path's name.
+func (s *settings) rewriteOf(match matchKind, path string) (rewrite, error) {
+	regex := match == matchRegex || match == matchPattern
+	whole := s.rewriteWhole || s.useRegex || regex
+	switch {
+	case s.stripPrefix:
+		return rewrite{mode: rewritePrefix, to: "/"}, nil
+	case s.rewriteTarget == "", whole && s.rewriteTarget == path: // ingress-nginx skips this too
+		return rewrite{}, nil
+	case regex:
+		return rewrite{mode: rewriteWhole, to: s.rewriteTarget, groups: true}, nil
+	case whole:
+		return rewrite{mode: rewriteWhole, to: "/" + strings.TrimLeft(withoutGroups(s.rewriteTarget), "/")}, nil
+	case withoutGroups(s.rewriteTarget) != s.rewriteTarget:
+		return rewrite{}, errors.New(`has no groups for rewrite-target to use; set use-regex: "true"`)
+	}
+	return rewrite{mode: rewritePrefix, to: s.rewriteTarget}, nil
+}
+
 func isFalse(b *bool) bool { return b != nil && !*b }
 
 // accessFaults finds access settings that cancel each other.

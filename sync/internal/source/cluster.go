@@ -26,7 +26,7 @@ type View struct {
 
 // ReadCluster lists the objects in view.
 func ReadCluster(ctx context.Context, view View) (*Objects, error) {
-	var objects Objects
+	objects := Objects{Listed: Scope{AllNamespaces: len(view.Namespaces) == 0, Namespaces: view.Namespaces}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return listIn(ctx, view.Namespaces, "Ingresses", &objects.Ingresses, func(namespace string) pager.ListPageFunc {
@@ -40,21 +40,29 @@ func ReadCluster(ctx context.Context, view View) (*Objects, error) {
 	})
 	group.Go(func() error {
 		err := list(ctx, "IngressClasses", &objects.IngressClasses, pages(view.Client.NetworkingV1().IngressClasses().List))
-		// A Role cannot grant this, and a view of some namespaces may have only those.
-		if apierrors.IsForbidden(err) && len(view.Namespaces) > 0 {
+		if view.hides(err) {
 			objects.IngressClassesHidden = true
 			return nil
 		}
 		return err
 	})
+	if view.GatewayAPI {
+		group.Go(func() error { return readGatewayAPI(ctx, view, &objects) })
+	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	return &objects, nil
 }
 
+// hides reports whether a cluster-scoped list failed only because the view is
+// of some namespaces, whose Roles cannot grant it.
+func (v View) hides(err error) bool { return apierrors.IsForbidden(err) && len(v.Namespaces) > 0 }
+
 func pages[L runtime.Object](list func(context.Context, metav1.ListOptions) (L, error)) pager.ListPageFunc {
-	return func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) { return list(ctx, options) }
+	return func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return list(ctx, options)
+	}
 }
 
 func listIn[T metav1.Object](ctx context.Context, namespaces []string, what string, into *[]T, in func(namespace string) pager.ListPageFunc) error {

@@ -1,9 +1,11 @@
 // Package source reads the Kubernetes objects that a run works from, out of a
-// cluster or out of manifests. A read is whole or it fails: callers may take
-// an object's absence to mean that it does not exist.
+// cluster or out of manifests. A read is whole or it fails: within the view,
+// callers may take an object's absence to mean that it does not exist.
 package source
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -20,7 +22,9 @@ type Objects struct {
 	// Data. A cluster's Secrets are never listed.
 	Secrets []*corev1.Secret
 
-	Namespaces      []*corev1.Namespace
+	// Namespaces is for listeners' selectors. It may lack any of them.
+	Namespaces []*corev1.Namespace
+
 	GatewayClasses  []*gatewayv1.GatewayClass
 	Gateways        []*gatewayv1.Gateway
 	HTTPRoutes      []*gatewayv1.HTTPRoute
@@ -32,4 +36,20 @@ type Objects struct {
 	// IngressClassesHidden is set when a view of some namespaces may not list
 	// IngressClasses, so that nobody can tell which class is the default.
 	IngressClassesHidden bool
+
+	// Listed says where a cluster was listed. Manifests leave it zero, since
+	// they may be only a part of any namespace.
+	Listed Scope
+}
+
+// Scope is where a missing object is known not to exist.
+type Scope struct {
+	AllNamespaces  bool
+	Namespaces     []string
+	GatewayClasses bool
+}
+
+// Has reports whether all of a namespace was listed.
+func (s Scope) Has(namespace string) bool {
+	return s.AllNamespaces || slices.Contains(s.Namespaces, namespace)
 }

@@ -1,0 +1,169 @@
+package desired
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// Parent is one of a route's parentRefs, and what came of it.
+type Parent struct {
+	Ref      gatewayv1.ParentReference
+	Standing Standing
+	// Refusal says why a parent that is ours, unknown or missing gives no keys.
+	Refusal *Refusal
+	// Keys are the hosts or ports that the route gets through it.
+	Keys []string
+
+	gateway *Gateway
+}
+
+func (x *gatewayIndex) parent(route *Route, ref gatewayv1.ParentReference) *Parent {
+	p := &Parent{Ref: ref, Standing: Others}
+	if ptr.Deref(ref.Group, gatewayv1.GroupName) != gatewayv1.GroupName || ptr.Deref(ref.Kind, "Gateway") != "Gateway" {
+		return p
+	}
+	name := types.NamespacedName{Namespace: route.namespaceOf(ref.Namespace), Name: string(ref.Name)}
+	gateway := x.gateways[name]
+	switch {
+	case gateway == nil && x.listed.Has(name.Namespace):
+		p.Standing, p.Refusal = Missing, refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %q does not exist; correct parentRefs, or create it", name)
+	case gateway == nil:
+		p.Standing, p.Refusal = Unknown, refuse("GatewayUnknown", "the Gateway %q is out of view, and may be ours; %s", name, x.bringIntoView(name.Namespace))
+	default:
+		class := string(gateway.Spec.GatewayClassName)
+		if p.gateway, p.Standing = x.ours[name], x.classStanding(class); p.Standing != Unknown {
+			break
+		}
+		p.Refusal = refuse("ClassUnknown", "the Gateway %s has the class %q, which is out of view; if it is ours, name it in --ingress-class", name, class)
+		if x.listed.GatewayClasses {
+			p.Refusal = refuse("ClassUnknown", "the Gateway %s has the class %q, which does not exist; correct it, or create the GatewayClass", name, class)
+		}
+	}
+	return p
+}
+
+// bringIntoView tells the user how to show a run an object that it lacks.
+func (t *Translation) bringIntoView(namespace string) string {
+	if len(t.listed.Namespaces) == 0 {
+		return "add it to the files"
+	}
+	return "add " + namespace + " to --namespace"
+}
+
+// attach finds the keys that a Gateway of ours gives a route. Of several
+// listeners' refusals it keeps that of the one that came closest.
+func (x *gatewayIndex) attach(route *Route, p *Parent, settings *settings) {
+	g := p.gateway
+	name := g.Namespace + "/" + g.Name
+	if g.Refusal != nil {
+		p.Refusal = refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %s is not accepted: %s", name, g.Refusal.Message)
+		return
+	}
+	var notAllowed, noHost *Refusal
+	for _, l := range g.Listeners {
+		if ptr.Deref(p.Ref.SectionName, l.Name) != l.Name || ptr.Deref(p.Ref.Port, l.Port) != l.Port {
+			continue
+		}
+		if refusal := x.admit(g, l, route); refusal != nil {
+			if notAllowed == nil || slices.Contains(l.Kinds, route.Kind) {
+				notAllowed = refuse(refusal.Reason, "the Gateway %s does not take it: %s", name, refusal.Message)
+			}
+			continue
+		}
+		keys := g.keysOn(l, route, settings)
+		switch {
+		case len(keys) > 0:
+			if p.Keys = append(p.Keys, keys...); len(l.Routes) == 0 || l.Routes[len(l.Routes)-1] != route {
+				l.Routes = append(l.Routes, route)
+			}
+		case len(route.hostnames) == 0 && l.hostname() == "":
+			noHost = refuse(gatewayv1.RouteReasonUnsupportedValue, "neither it nor its listener has a hostname, and Pangolin publishes only hosts; add one")
+		default:
+			noHost = refuse(gatewayv1.RouteReasonNoMatchingListenerHostname,
+				"none of its hostnames belongs to a listener of the Gateway %s that takes it; correct one or the other", name)
+		}
+	}
+	if len(p.Keys) == 0 {
+		p.Refusal = cmp.Or(noHost, notAllowed,
+			refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %s has no listener with that sectionName and port; correct parentRefs", name))
+	}
+}
+
+// admit applies a listener's allowedRoutes.
+func (x *gatewayIndex) admit(g *Gateway, l *Listener, route *Route) *Refusal {
+	const notAllowed = gatewayv1.RouteReasonNotAllowedByListeners
+	if l.Refusal != nil {
+		return refuse(notAllowed, "%s", l.Refusal.Message)
+	}
+	if !slices.Contains(l.Kinds, route.Kind) {
+		return refuse(notAllowed, "listener %q is not for %ss; name one that is, or add one", l.Name, route.Kind)
+	}
+	namespace := route.GetNamespace()
+	from := ptr.Deref(ptr.Deref(l.AllowedRoutes, gatewayv1.AllowedRoutes{}).Namespaces, gatewayv1.RouteNamespaces{})
+	allowed := false
+	switch ptr.Deref(from.From, gatewayv1.NamespacesFromSame) {
+	case gatewayv1.NamespacesFromAll:
+		allowed = true
+	case gatewayv1.NamespacesFromSame:
+		allowed = namespace == g.Namespace
+	case gatewayv1.NamespacesFromSelector:
+		selector, err := metav1.LabelSelectorAsSelector(from.Selector)
+		if err != nil {
+			return refuse(notAllowed, "listener %q has a malformed selector (%v); correct it", l.Name, err)
+		}
+		set, seen := x.labels[namespace]
+		requirements, _ := selector.Requirements()
+		if !seen && slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName }) {
+			return refuse(notAllowed, "listener %q selects by label, and the Namespace %s is out of view; "+
+				"add it to the files or allow listing Namespaces, or select by %s", l.Name, namespace, corev1.LabelMetadataName)
+		}
+		allowed = selector.Matches(labels.Merge(set, labels.Set{corev1.LabelMetadataName: namespace}))
+	}
+	if !allowed {
+		return refuse(notAllowed, "listener %q does not allow routes from namespace %s; change its allowedRoutes, or remove the route", l.Name, namespace)
+	}
+	return nil
+}
+
+func (l *Listener) hostname() string { return hostKey(string(ptr.Deref(l.Hostname, ""))) }
+
+// keysOn returns what a route serves on a listener that admits it.
+func (g *Gateway) keysOn(l *Listener, route *Route, settings *settings) (keys []string) {
+	if route.protocol != "http" {
+		return []string{plan.PortKey(route.protocol, cmp.Or(settings.proxyPort, int(l.Port)))}
+	}
+	hostnames := route.hostnames
+	if len(hostnames) == 0 {
+		hostnames = []string{""}
+	}
+	for _, host := range hostnames {
+		if includes(host, l.hostname()) {
+			host = l.hostname()
+		}
+		// A host is the most specific listener's alone, or a broad one with loose
+		// allowedRoutes would undo a narrow one with strict ones.
+		taken := slices.ContainsFunc(g.Listeners, func(other *Listener) bool {
+			return other.Port == l.Port && other.hostname() != l.hostname() && includes(l.hostname(), other.hostname()) && includes(other.hostname(), host)
+		})
+		if host != "" && includes(l.hostname(), host) && !taken {
+			keys = append(keys, host)
+		}
+	}
+	return keys
+}
+
+// includes reports whether a Gateway API hostname matches all that another does.
+// The empty one matches any, and a wildcard any number of labels.
+func includes(pattern, host string) bool {
+	return pattern == "" || pattern == host || strings.HasPrefix(pattern, "*.") && strings.HasSuffix(host, pattern[1:])
+}

@@ -1,0 +1,128 @@
+package desired_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
+)
+
+// sourceCase is a view of routes, Services or exposed objects, and what it
+// should come to. Objects are in namespace shop unless they name another.
+type sourceCase struct {
+	name    string
+	objects []string
+	// listed is the view; nil is all of a cluster.
+	listed *source.Scope
+	config func(*desired.Config)
+	// reportedBy is the controller that has written status on each HTTPRoute.
+	reportedBy gatewayv1.GatewayController
+	// live has the keys of namespace shop's resources.
+	live []string
+	// want has a line for each target, held key and problem.
+	want []string
+	// says is a part of one problem's message.
+	says string
+}
+
+func (c sourceCase) resolve(t *testing.T) (*desired.Translation, desired.Result) {
+	t.Helper()
+	backends := []string{}
+	for _, name := range []string{"web", "api", "db"} {
+		backends = append(backends, object("v1", "Service", "name: "+name, "ports: [{port: 80}, {port: 53, protocol: UDP}]"))
+	}
+	objects, err := source.ReadFiles([]string{"-"}, strings.NewReader(strings.Join(slices.Concat(backends, c.objects), "\n---\n")), "shop")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if objects.Listed = (source.Scope{AllNamespaces: true, GatewayClasses: true}); c.listed != nil {
+		objects.Listed = *c.listed
+	}
+	for _, route := range objects.HTTPRoutes {
+		if c.reportedBy != "" {
+			route.Status.Parents = []gatewayv1.RouteParentStatus{{ParentRef: route.Spec.ParentRefs[0], ControllerName: c.reportedBy}}
+		}
+	}
+	config := &desired.Config{
+		Owner: "prod", Classes: []string{"pangolin"}, GatewayAPI: true, LoadBalancers: true,
+		Sites: []string{"edge"}, AllowedPorts: []string{"1024-65535"}, ClusterDomain: "cluster.local",
+	}
+	if c.config != nil {
+		c.config(config)
+	}
+	if err := config.Check(); err != nil {
+		t.Fatal(err)
+	}
+	translation := desired.Translate(objects, config)
+	return translation, translation.Resolve(&desired.Organisation{
+		Domains: []pangolin.Domain{{Name: "example.com", Verified: true}},
+		Sites:   []pangolin.Site{{NiceID: "edge", Type: "newt"}},
+		Keys:    c.live,
+		Has: func(identifier string) bool {
+			return slices.ContainsFunc(c.live, func(key string) bool { return plan.Identifier("prod", "shop", key) == identifier })
+		},
+	}, nil)
+}
+
+func runSourceCases(t *testing.T, cases []sourceCase) {
+	t.Helper()
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			_, result := c.resolve(t)
+			var got, messages []string
+			for _, w := range result.Wanted {
+				if w.Held {
+					got = append(got, w.Key+" held")
+				}
+				for _, target := range w.Targets {
+					got = append(got, w.Key+" "+target.Path+" "+strings.Replace(target.Address(), ".svc.cluster.local", "", 1))
+				}
+			}
+			for _, p := range result.Problems {
+				if messages = append(messages, p.Message); p.Reason != "NothingSelected" {
+					got = append(got, fmt.Sprint(p.Severity, " ", p.Reason, " ", p.Key))
+				}
+			}
+			for i := range got {
+				got[i] = strings.Join(strings.Fields(got[i]), " ")
+			}
+			all := strings.Join(messages, "\n")
+			if diff := cmp.Diff(slices.Sorted(slices.Values(c.want)), slices.Compact(slices.Sorted(slices.Values(got))), cmpopts.EquateEmpty()); diff != "" {
+				t.Errorf("(-want +got):\n%s\n%s", diff, all)
+			}
+			if !strings.Contains(all, c.says) {
+				t.Errorf("no message says %q:\n%s", c.says, all)
+			}
+		})
+	}
+}
+
+// object writes a manifest from the insides of its metadata and spec.
+func object(apiVersion, kind, metadata, spec string) string {
+	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {%s}\nspec: {%s}\n", apiVersion, kind, metadata, spec)
+}
+
+func gatewayObject(kind, metadata, spec string) string {
+	return object("gateway.networking.k8s.io/v1", kind, metadata, spec)
+}
+
+// annotated writes metadata with our annotations, given as key=value.
+func annotated(name string, pairs ...string) string {
+	var entries []string
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		entries = append(entries, fmt.Sprintf("%s%s: %q", desired.Prefix, key, value))
+	}
+	return fmt.Sprintf("name: %s, annotations: {%s}", name, strings.Join(entries, ", "))
+}
+
+func madeIn(year int) string { return fmt.Sprintf(`, creationTimestamp: "%d-01-01T00:00:00Z"`, year) }
