@@ -19,13 +19,19 @@ func (f *feedback) routes(ctx context.Context) {
 			errorsOf[problem.Source] = append(errorsOf[problem.Source], problem)
 		}
 	}
+	isSource := map[*desired.Source]bool{}
+	for _, source := range f.Translation.Sources {
+		isSource[source] = true
+	}
 	for _, route := range f.Translation.Routes {
+		if !route.Foreign && !isSource[route.Source] {
+			continue // the caller has left it out
+		}
 		var status, ids map[string]any
 		if parents := f.routeParents(route, errorsOf[route.ID()]); !equality.Semantic.DeepEqual(parents, route.Status.Parents) {
 			status = map[string]any{"parents": parents}
 		}
-		// Its annotations may be another owner's.
-		if !route.Foreign || len(f.hosts[route.ID()]) > 0 {
+		if isSource[route.Source] {
 			ids = f.staleIDs(route.Source)
 		}
 		f.send(ctx, route.Source, status, ids)
@@ -70,13 +76,14 @@ func (f *feedback) unpublished(route *desired.Route, parent *desired.Parent, pro
 			return &desired.Refusal{Reason: problem.Reason, Message: problem.Key + ": " + problem.Message}
 		}
 	}
-	for _, host := range f.hosts[route.ID()] {
-		if host.State != plan.InSync && slices.Contains(parent.Keys, host.Key) {
-			message := ": the change has yet to be made"
-			if host.State == plan.Held {
-				message = ": left as it is, because another source of this host has an error"
-			}
-			return &desired.Refusal{Reason: string(gatewayv1.RouteReasonPending), Message: host.Key + message}
+	hosts := f.hosts[route.ID()]
+	for _, key := range parent.Keys {
+		switch i := slices.IndexFunc(hosts, func(host *plan.Host) bool { return host.Key == key }); {
+		case i >= 0 && hosts[i].State == plan.InSync:
+		case i >= 0 && hosts[i].State == plan.Held:
+			return &desired.Refusal{Reason: string(gatewayv1.RouteReasonPending), Message: key + ": left as it is, because another source of it has an error"}
+		default:
+			return &desired.Refusal{Reason: string(gatewayv1.RouteReasonPending), Message: key + ": not in Pangolin as it is written here"}
 		}
 	}
 	return nil

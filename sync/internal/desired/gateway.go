@@ -100,7 +100,7 @@ func (t *Translation) gatewayAPI(objects *source.Objects) {
 		}
 		name := types.NamespacedName{Namespace: gateway.Namespace, Name: gateway.Name}
 		if x.gateways[name] = gateway; x.classStanding(string(gateway.Spec.GatewayClassName)) == Ours {
-			x.ours[name] = x.gateway(gateway)
+			x.ours[name], t.NoSign = x.gateway(gateway), false
 			t.Gateways = append(t.Gateways, x.ours[name])
 		}
 	}

@@ -2,6 +2,8 @@ package desired
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -25,6 +27,8 @@ type Parent struct {
 	Keys []string
 
 	gateway *Gateway
+	// namedOurs is set when the Gateway's class has one of our names.
+	namedOurs bool
 }
 
 func (x *gatewayIndex) parent(route *Route, ref gatewayv1.ParentReference) *Parent {
@@ -38,15 +42,15 @@ func (x *gatewayIndex) parent(route *Route, ref gatewayv1.ParentReference) *Pare
 	case gateway == nil && x.listed.Has(name.Namespace):
 		p.Standing, p.Refusal = Missing, refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %q does not exist; correct parentRefs, or create it", name)
 	case gateway == nil:
-		p.Standing, p.Refusal = Unknown, refuse("GatewayUnknown", "the Gateway %q is out of view, and may be ours; %s", name, x.bringIntoView(name.Namespace))
+		p.Standing, p.Refusal = Unknown, refuse("GatewayUnknown", `the Gateway %q is out of view; %s, or set expose: "false" if it is not ours`, name, x.bringIntoView(name.Namespace))
 	default:
 		class := string(gateway.Spec.GatewayClassName)
-		if p.gateway, p.Standing = x.ours[name], x.classStanding(class); p.Standing != Unknown {
-			break
-		}
-		p.Refusal = refuse("ClassUnknown", "the Gateway %s has the class %q, which is out of view; if it is ours, name it in --ingress-class", name, class)
-		if x.listed.GatewayClasses {
+		p.gateway, p.Standing, p.namedOurs = x.ours[name], x.classStanding(class), slices.Contains(x.config.Classes, class)
+		if p.Standing == Unknown && x.listed.GatewayClasses {
 			p.Refusal = refuse("ClassUnknown", "the Gateway %s has the class %q, which does not exist; correct it, or create the GatewayClass", name, class)
+		} else if p.Standing == Unknown {
+			p.Refusal = refuse("ClassUnknown",
+				`the Gateway %s has the class %q, which is out of view; name it in --ingress-class, or set expose: "false" if it is not ours`, name, class)
 		}
 	}
 	return p
@@ -74,14 +78,17 @@ func (x *gatewayIndex) attach(route *Route, p *Parent, settings *settings) {
 		if ptr.Deref(p.Ref.SectionName, l.Name) != l.Name || ptr.Deref(p.Ref.Port, l.Port) != l.Port {
 			continue
 		}
-		if refusal := x.admit(g, l, route); refusal != nil {
-			if notAllowed == nil || slices.Contains(l.Kinds, route.Kind) {
-				notAllowed = refuse(refusal.Reason, "the Gateway %s does not take it: %s", name, refusal.Message)
-			}
-			continue
-		}
 		keys := g.keysOn(l, route, settings)
+		meant, err := x.admit(g, l, route)
 		switch {
+		case err != nil:
+			refusal := refuse(gatewayv1.RouteReasonNotAllowedByListeners, "the Gateway %s does not take it: %v", name, err)
+			if notAllowed == nil || slices.Contains(l.Kinds, route.Kind) {
+				notAllowed = refusal
+			}
+			if !meant { // other listeners may take it, and then nothing else holds these
+				x.doubts = append(x.doubts, doubt{source: route.Source, keys: keys, reason: refusal.Reason, message: refusal.Message, ifHeld: plan.Error})
+			}
 		case len(keys) > 0:
 			if p.Keys = append(p.Keys, keys...); len(l.Routes) == 0 || l.Routes[len(l.Routes)-1] != route {
 				l.Routes = append(l.Routes, route)
@@ -99,14 +106,14 @@ func (x *gatewayIndex) attach(route *Route, p *Parent, settings *settings) {
 	}
 }
 
-// admit applies a listener's allowedRoutes.
-func (x *gatewayIndex) admit(g *Gateway, l *Listener, route *Route) *Refusal {
-	const notAllowed = gatewayv1.RouteReasonNotAllowedByListeners
+// admit applies a listener's allowedRoutes. A refusal is not meant when it comes
+// of a mistake in the listener, or of something out of view.
+func (x *gatewayIndex) admit(g *Gateway, l *Listener, route *Route) (meant bool, err error) {
 	if l.Refusal != nil {
-		return refuse(notAllowed, "%s", l.Refusal.Message)
+		return false, errors.New(l.Refusal.Message)
 	}
 	if !slices.Contains(l.Kinds, route.Kind) {
-		return refuse(notAllowed, "listener %q is not for %ss; name one that is, or add one", l.Name, route.Kind)
+		return l.BadKinds == nil, fmt.Errorf("listener %q is not for %ss; name one that is, or add one", l.Name, route.Kind)
 	}
 	namespace := route.GetNamespace()
 	from := ptr.Deref(ptr.Deref(l.AllowedRoutes, gatewayv1.AllowedRoutes{}).Namespaces, gatewayv1.RouteNamespaces{})
@@ -119,20 +126,20 @@ func (x *gatewayIndex) admit(g *Gateway, l *Listener, route *Route) *Refusal {
 	case gatewayv1.NamespacesFromSelector:
 		selector, err := metav1.LabelSelectorAsSelector(from.Selector)
 		if err != nil {
-			return refuse(notAllowed, "listener %q has a malformed selector (%v); correct it", l.Name, err)
+			return false, fmt.Errorf("listener %q has a malformed selector (%w); correct it", l.Name, err)
 		}
 		set, seen := x.labels[namespace]
 		requirements, _ := selector.Requirements()
 		if !seen && slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName }) {
-			return refuse(notAllowed, "listener %q selects by label, and the Namespace %s is out of view; "+
+			return false, fmt.Errorf("listener %q selects by label, and the Namespace %s is out of view; "+
 				"add it to the files or allow listing Namespaces, or select by %s", l.Name, namespace, corev1.LabelMetadataName)
 		}
 		allowed = selector.Matches(labels.Merge(set, labels.Set{corev1.LabelMetadataName: namespace}))
 	}
 	if !allowed {
-		return refuse(notAllowed, "listener %q does not allow routes from namespace %s; change its allowedRoutes, or remove the route", l.Name, namespace)
+		return true, fmt.Errorf("listener %q does not allow routes from namespace %s; change its allowedRoutes, or remove the route", l.Name, namespace)
 	}
-	return nil
+	return true, nil
 }
 
 func (l *Listener) hostname() string { return hostKey(string(ptr.Deref(l.Hostname, ""))) }

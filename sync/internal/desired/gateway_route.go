@@ -180,10 +180,12 @@ func (x *gatewayIndex) attachedKeys(route *Route, ours []*Parent, settings *sett
 // doubtParent holds whatever a route may have had through a parent that now
 // gives it nothing, unless that is plainly meant.
 func (x *gatewayIndex) doubtParent(route *Route, p *Parent, published bool) {
-	byUs, byOthers := route.reportedOn(p)
-	switch {
-	case p.Refusal == nil:
+	if p.Refusal == nil {
 		return
+	}
+	switch byUs, byOthers := route.reportedOn(p); {
+	case p.Standing != Ours && !byUs && !p.namedOurs && x.listed.GatewayClasses && len(x.GatewayClasses) == 0:
+		return // nothing here is for us
 	case p.Standing != Ours && byOthers && !byUs:
 		return // another controller answers for it
 	case p.Standing == Missing && byUs:
@@ -198,8 +200,8 @@ func (x *gatewayIndex) doubtParent(route *Route, p *Parent, published bool) {
 	switch {
 	case p.Standing == Ours && !published:
 		d.ifNot = plan.Error
-	case p.Standing != Ours && (published || x.listed.GatewayClasses && len(x.GatewayClasses) == 0):
-		d.ifNot = "" // there is no reason to think that it is meant for us
+	case p.Standing != Ours && published:
+		d.ifNot = "" // it has found us some other way
 	}
 	x.doubts = append(x.doubts, d)
 }

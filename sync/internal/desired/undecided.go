@@ -48,10 +48,14 @@ func (t *Translation) holdUndecided(org *Organisation) {
 			if c == nil {
 				c = &claim{key: key}
 				claims[claimKey{key, namespace}], t.claims = c, append(t.claims, c)
-			} else if slices.ContainsFunc(c.requests, func(r *request) bool { return r.source == d.source }) {
-				continue // it has the key through another parent
 			}
-			c.requests, held = append(c.requests, &request{source: d.source, key: key, broken: true}), true
+			i := slices.IndexFunc(c.requests, func(r *request) bool { return r.source == d.source })
+			if i < 0 {
+				c.requests = append(c.requests, &request{source: d.source, key: key, broken: true})
+			} else if c.requests[i].settings != nil {
+				continue // it is translated, as it has the key some other way
+			}
+			held = true
 			t.report(d.ifHeld, d.source, key, d.reason, d.message)
 		}
 		if !held && d.ifNot != "" {
