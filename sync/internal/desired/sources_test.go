@@ -2,6 +2,8 @@ package desired_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -104,6 +106,22 @@ func runSourceCases(t *testing.T, cases []sourceCase) {
 			}
 		})
 	}
+}
+
+func TestTheManualsSourcesArePublished(t *testing.T) {
+	example := func(page string) []string {
+		text, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", page))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, rest, _ := strings.Cut(string(text), "```yaml\n")
+		manifests, _, _ := strings.Cut(rest, "```")
+		return []string{manifests}
+	}
+	runSourceCases(t, []sourceCase{
+		{name: "route", objects: example("gateway-api.md"), want: []string{"shop.example.com http://web.shop:80"}},
+		{name: "port", objects: example("tcp-udp.md"), want: []string{"tcp:5432 postgres.data:5432"}},
+	})
 }
 
 // object writes a manifest from the insides of its metadata and spec.
