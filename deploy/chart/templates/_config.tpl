@@ -1,0 +1,56 @@
+{{/*
+The config file. It has every setting that bears on a plan and none that is tied
+to the Pod, so a run from a laptop can use the same file.
+*/}}
+{{- define "pangolin-sync.config" -}}
+{{- include "pangolin-sync.checkConfig" . -}}
+{{- $config := dict
+  "owner" .Values.owner
+  "pangolin-base-url" .Values.pangolin.baseURL
+  "org" .Values.pangolin.org
+  "site" .Values.pangolin.site
+  "state-namespace" .Release.Namespace
+  "gateway-api" .Values.gatewayAPI.enabled
+  "load-balancer-services" .Values.loadBalancerServices.enabled
+  "write-resource-id" (.Values.writeResourceID | default false)
+  "timeout" (printf "%ds" (int .Values.timeoutSeconds))
+-}}
+{{- with .Values.namespaces }}{{ $_ := set $config "namespace" . }}{{ end -}}
+{{- range $key, $value := .Values.config }}
+{{- if not (kindIs "invalid" $value) }}{{ $_ := set $config $key $value }}{{ end -}}
+{{- end -}}
+{{- /* More classes add to the chart's own, whose hosts would otherwise be deleted. */ -}}
+{{- $more := default list (get $config "ingress-class") -}}
+{{- $_ := set $config "ingress-class" (prepend $more .Values.ingressClass.name | uniq) -}}
+{{- toYaml $config -}}
+{{- end -}}
+
+{{/*
+Refuses a key under config that the Roles or the Pod would have to agree with.
+*/}}
+{{- define "pangolin-sync.checkConfig" -}}
+{{- $values := dict
+  "owner" "owner"
+  "pangolin-base-url" "pangolin.baseURL"
+  "org" "pangolin.org"
+  "site" "pangolin.site"
+  "api-key" "pangolin.apiKeySecret"
+  "api-key-file" "pangolin.apiKeySecret"
+  "pangolin-api-key-secret" "pangolin.apiKeySecret"
+  "pangolin-api-key-namespace" "pangolin.apiKeySecret"
+  "ca-file" "pangolin.caBundle"
+  "namespace" "namespaces"
+  "gateway-api" "gatewayAPI.enabled"
+  "load-balancer-services" "loadBalancerServices.enabled"
+  "write-resource-id" "writeResourceID"
+  "timeout" "timeoutSeconds"
+-}}
+{{- $fixed := list "state-namespace" "kubeconfig" "context" "filename" "auto-approve" "stop" "metrics-file" "leader-elect" "metrics-bind-address" "health-probe-bind-address" -}}
+{{- range $key, $_ := .Values.config -}}
+{{- if hasKey $values $key -}}
+{{- fail (printf "config.%s cannot be set; use the value %s" $key (get $values $key)) -}}
+{{- else if has $key $fixed -}}
+{{- fail (printf "config.%s cannot be set, since the chart decides it; remove it" $key) -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}

@@ -1,0 +1,20 @@
+{{- /* The Leases and the ledger. RBAC cannot limit create to a name. */ -}}
+
+{{- define "pangolin-sync.stateRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [pangolin-sync-{{ .Values.owner }}{{ if eq .Values.mode "watch" }}, pangolin-sync-{{ .Values.owner }}.watch{{ end }}]
+  verbs: [get, update]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [pangolin-sync-{{ .Values.owner }}]
+  verbs: [get, update]
+{{- end -}}
+
+{{- include "pangolin-sync.grant" (dict "root" . "suffix" ":state" "namespace" .Release.Namespace "rules" (include "pangolin-sync.stateRules" .)) }}

@@ -1,0 +1,86 @@
+# docs/deploying.md explains these values. The first five are required.
+
+# Marks this release's resources in Pangolin. A run deletes what has its owner's
+# mark and is not in its cluster, so never give two releases the same owner.
+owner: ""
+
+pangolin:
+  # The URL of the Integration API, which is not the dashboard's.
+  baseURL: ""
+  # The organisation's identifier.
+  org: ""
+  # The identifier of the site that reaches this cluster, or a list of them.
+  site: ""
+  # An existing Secret in the release's namespace, with the field api-key.
+  apiKeySecret: pangolin-api-key
+  # PEM certificates to trust, for a Pangolin behind a private CA.
+  caBundle: ""
+
+image:
+  # No image is published: build deploy/Dockerfile and push it.
+  repository: ""
+  # The chart's appVersion if empty. TAG@sha256:DIGEST pins it.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# cronjob runs on the schedule; watch is a Deployment that acts on each change.
+mode: cronjob
+schedule: "*/2 * * * *"
+# Starts no runs. What is published stays.
+suspend: false
+# The longest that one run may take.
+timeoutSeconds: 600
+
+# Delete has `helm uninstall` remove the owner's resources from Pangolin.
+# It is a hook: never apply it from `helm template`, which would run it at once.
+uninstallPolicy: Retain
+
+# The namespaces to publish from, with a Role in each. Empty means all.
+namespaces: []
+
+ingressClass:
+  name: pangolin
+  create: true
+
+# Publishes HTTPRoutes, GRPCRoutes, TCPRoutes and UDPRoutes.
+gatewayAPI:
+  enabled: false
+  # Creates a GatewayClass with the IngressClass's name.
+  createClass: true
+
+# Publishes Services with the loadBalancerClass pangolin.ingress.k8s.io/NAME,
+# where NAME is the IngressClass's.
+loadBalancerServices:
+  enabled: false
+
+# The Secrets that may be read for passwords, PINs and basic auth.
+secrets:
+  # Empty means none, and ["*"] every namespace that is published from.
+  namespaces: []
+  # Limits it to Secrets of these names.
+  names: []
+
+# Records Pangolin's ids in annotations, which takes the right to patch sources.
+writeResourceID: false
+
+# The rest of the config file: flags by name, profiles and upstreams.
+config:
+  refresh: rolling
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 64Mi
+  limits:
+    cpu: "1"
+    memory: 512Mi
+
+# These go into the Pod as they are.
+env: []
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
