@@ -72,7 +72,7 @@ func (t *Translation) reportNothingSelected() {
 		message += "seen: " + strings.Join(seen, ", ") + "; set spec.ingressClassName, or pass --ingress-class"
 	}
 	if t.otherRoutes > 0 {
-		message += fmt.Sprintf("; and of %s in view, none is on a Gateway whose class has the controller %s", text.Count(t.otherRoutes, "route"), Controller)
+		message += fmt.Sprintf("; and of %s in view, none is known to be on a Gateway of ours", text.Count(t.otherRoutes, "route"))
 	}
 	t.problems = append(t.problems, plan.Problem{Severity: plan.Warning, Reason: "NothingSelected", Message: message})
 }
