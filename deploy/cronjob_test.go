@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	prefix  = "pangolin.ingress.k8s.io/"
-	address = ".status.loadBalancer.ingress[*]"
+	prefix     = "pangolin.ingress.k8s.io/"
+	address    = ".status.loadBalancer.ingress[*]"
+	resourceID = `.metadata.annotations.pangolin\.ingress\.k8s\.io/resource-id`
 )
 
 func TestCronJob(t *testing.T) {
@@ -146,7 +147,7 @@ config:
 
 	r.sync()
 	r.wantSettled("old", "web")
-	id := w.get("shop", "ingress/web", `.metadata.annotations.pangolin\.ingress\.k8s\.io/resource-id`)
+	id := w.get("shop", "ingress/web", resourceID)
 	resources := w.pangolin.Server.State().Resources
 	if !slices.ContainsFunc(resources, func(r pangolintest.Resource) bool {
 		return fmt.Sprint(r.ID) == id && r.StickySession && slices.Equal(r.Roles, []string{"Member"})

@@ -151,12 +151,14 @@ func template(t *testing.T, name, values string) result {
 type release struct {
 	*world
 	name, namespace, owner string
+	// installer is the kubeconfig that Helm uses.
+	installer string
 }
 
 // release returns one that is yet to be installed.
 func (w *world) release(namespace, name, owner string) *release {
 	w.prepare(namespace)
-	return &release{w, name, namespace, owner}
+	return &release{w, name, namespace, owner, w.Kubeconfig}
 }
 
 // install installs the chart the way that the docs do.
@@ -169,7 +171,7 @@ func (w *world) install(values string) *release {
 
 func (r *release) helm(args ...string) *exec.Cmd {
 	r.t.Helper()
-	return helm(r.t, append(args, "--namespace", r.namespace, "--kubeconfig", r.Kubeconfig)...)
+	return helm(r.t, append(args, "--namespace", r.namespace, "--kubeconfig", r.installer)...)
 }
 
 func (r *release) upgrade(values string) result {

@@ -40,6 +40,22 @@ func TestIngressClassStaysWithItsRelease(t *testing.T) {
 	}
 }
 
+func TestInstallWithRightsInOneNamespace(t *testing.T) {
+	w := newWorld(t)
+	w.Apply(t, w.ingress("team", "web", "pangolin", "")+`---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {namespace: team, name: admin}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects: [{kind: ServiceAccount, namespace: team, name: admin}]
+`)
+	r := w.release("team", "pangolin-sync", "team")
+	r.installer = w.KubeconfigFor(t, "team", "admin")
+	r.upgrade("{namespaces: [team], ingressClass: {create: false}}").want(t, 0)
+	r.sync()
+	r.wantSettled("web")
+}
+
 func TestOwnerIsNotUsedTwice(t *testing.T) {
 	w := newWorld(t)
 	w.install("{}")
