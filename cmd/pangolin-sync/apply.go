@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) apply() *cobra.Command {
-	return a.writer(sync.Publish, &cobra.Command{
+	cmd := a.writer(sync.Publish, &cobra.Command{
 		Use:   "apply [FILE]",
 		Short: "Make Pangolin match the sources",
 		Long: `Make Pangolin match the sources: plan, ask, apply.
@@ -31,6 +31,8 @@ only if the changes are the same.`,
   pangolin-sync apply reviewed.json`,
 		Args: cobra.MaximumNArgs(1),
 	})
+	a.meter.register(cmd)
+	return cmd
 }
 
 func (a *app) migrate() *cobra.Command {
@@ -71,7 +73,7 @@ func (a *app) writer(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
 		if len(args) == 1 {
 			return a.applySaved(cmd, args[0])
 		}
-		syncer, err := a.setUp(cmd, nil)
+		syncer, err := a.setUpWriter(cmd, nil)
 		if err != nil {
 			return err
 		}
@@ -83,13 +85,22 @@ func (a *app) writer(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// setUpWriter is setUp for a command that applies.
+func (a *app) setUpWriter(cmd *cobra.Command, fallbacks map[string][]string) (*sync.Syncer, error) {
+	syncer, err := a.setUp(cmd, fallbacks)
+	if err != nil {
+		return nil, err
+	}
+	return syncer, a.setUpMeter()
+}
+
 func (a *app) applySaved(cmd *cobra.Command, path string) error {
 	approved, err := saved.Read(path)
 	if err != nil {
 		return err
 	}
 	maps.DeleteFunc(approved.Settings, func(name string, _ []string) bool { return !isPlanningFlag(name) })
-	syncer, err := a.setUp(cmd, approved.Settings)
+	syncer, err := a.setUpWriter(cmd, approved.Settings)
 	if err != nil {
 		return err
 	}
@@ -142,12 +153,11 @@ func (a *app) announce(p *plan.Plan) error {
 func (a *app) write(ctx context.Context, syncer *sync.Syncer, goal sync.Goal, approve func(*plan.Plan) error) error {
 	var planned []plan.Problem
 	approved := false
-	result, err := syncer.Apply(ctx, goal, func(p *plan.Plan) error {
+	result, err := a.measuredApply(ctx, syncer, goal, func(p *plan.Plan) error {
 		err := approve(p)
 		planned, approved = slices.Clone(p.Problems), err == nil
 		return err
 	})
-	a.progress.clear()
 	if stale, ok := errors.AsType[*saved.StaleError](err); ok {
 		return errors.Join(a.showStale(stale), err)
 	}

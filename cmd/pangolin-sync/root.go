@@ -20,6 +20,7 @@ import (
 type app struct {
 	streams
 	settings settings
+	meter    meter
 	// The rest is set by setUp, once a command has been chosen.
 	log      *slog.Logger
 	printer  render.Printer
@@ -65,7 +66,7 @@ Exit codes: 0 done; 1 could not run, or a write failed; 2 changes are pending
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(usage)
 	a.settings.register(root)
-	root.AddCommand(a.plan(), a.apply(), a.validate(), a.status(), a.migrate(), a.destroy(), a.version())
+	root.AddCommand(a.plan(), a.apply(), a.watch(), a.validate(), a.status(), a.migrate(), a.destroy(), a.version())
 	return root
 }
 

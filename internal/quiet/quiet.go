@@ -1,0 +1,63 @@
+// Package quiet keeps a process that repeats its work from repeating its
+// warnings.
+package quiet
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"sync"
+	"time"
+)
+
+// reminder is how long a warning stays said. After that it is said again, so
+// that it can be found in a log that has been rotated.
+const reminder = time.Hour
+
+// Handler passes on each distinct warning once an hour, and all other records.
+func Handler(next slog.Handler) slog.Handler {
+	return &handler{Handler: next, said: &said{at: map[string]time.Time{}}}
+}
+
+type handler struct {
+	slog.Handler
+	// scope has the attributes and groups, which tell warnings apart too.
+	scope string
+	said  *said
+}
+
+type said struct {
+	mu sync.Mutex
+	at map[string]time.Time
+}
+
+func (h *handler) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level == slog.LevelWarn {
+		key := h.scope + record.Message
+		record.Attrs(func(attr slog.Attr) bool { key += "\n" + attr.String(); return true })
+		if h.said.already(key, record.Time) {
+			return nil
+		}
+	}
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h *handler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return &handler{h.Handler.WithAttrs(attrs), h.scope + fmt.Sprintln(attrs), h.said}
+}
+
+func (h *handler) WithGroup(name string) slog.Handler {
+	return &handler{h.Handler.WithGroup(name), h.scope + name + "\n", h.said}
+}
+
+func (s *said) already(key string, now time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.at, func(_ string, at time.Time) bool { return now.Sub(at) >= reminder })
+	if _, ok := s.at[key]; ok {
+		return true
+	}
+	s.at[key] = now
+	return false
+}
