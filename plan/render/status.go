@@ -68,8 +68,11 @@ func statusOf(host plan.Host) hostStatus {
 	}
 	status.ResourceID, status.Health = host.Live.ID, host.Live.Health
 	status.Access, status.Public = access(resource), resource.Public()
+	protocol, _ := plan.SplitKey(host.Key)
 	if !resource.Enabled {
 		status.Access = "disabled"
+	} else if status.Public && protocol == "http" && host.Wanted == nil {
+		status.Access += " (rules not read)"
 	}
 	for _, target := range resource.Targets {
 		status.Sites = append(status.Sites, target.Site)
