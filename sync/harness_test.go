@@ -61,10 +61,15 @@ func filesWorld(t testing.TB, env *pangolintest.Env) *world {
 // tests cannot run in parallel.
 func clusterWorld(t testing.TB, env *pangolintest.Env) *world {
 	t.Helper()
+	kube := kubetest.Shared(t)
+	kube.Reset(t)
+	return worldOn(t, env, kube)
+}
+
+func worldOn(t testing.TB, env *pangolintest.Env, kube *kubetest.Cluster) *world {
+	t.Helper()
 	w := newWorld(t, env)
-	w.kube = kubetest.Shared(t)
-	w.kube.Reset(t)
-	w.options.Kubeconfig = w.kube.Kubeconfig
+	w.kube, w.options.Kubeconfig = kube, kube.Kubeconfig
 	w.create(ourClass, "{apiVersion: v1, kind: Namespace, metadata: {name: pangolin-system}}")
 	return w
 }
