@@ -89,6 +89,10 @@ func (s *Syncer) Apply(ctx context.Context, goal Goal, approve func(*plan.Plan) 
 				return err
 			}
 		}
-		return r.write(ctx)
+		if err := r.write(ctx); err != nil || goal != Destroy || s.options.Stop == "" {
+			return err
+		}
+		// A Job that its controller made late would be waiting for the Lease.
+		return r.cluster.Stop(ctx, s.options.Stop)
 	})
 }
