@@ -19,13 +19,14 @@ demo: build ## Plan and apply the examples against a stand-in Pangolin
 	@testdata/demo/run.sh
 
 tools: ## Install the programs that tests need, where missing, into .tools/
-	@.ci/tools.sh etcd kube-apiserver kubectl helm actionlint traefik
+	@.ci/tools.sh etcd kube-apiserver kubectl helm actionlint jq
 
 test: tools ## Run the tests, on a real API server and a stand-in Pangolin
 	$(OFFLINE) go test -timeout 30m $(PACKAGES)
 
 test-live: tools ## Run the tests against the Pangolin that PANGOLIN_TEST_* name
 	@$(foreach name,$(LIVE_REQUIRED),: "$${$(name):?is not set; see docs/development.md}";)
+	@.ci/tools.sh traefik
 	go test -timeout 60m -p 1 -count=1 ./pangolin/... ./sync/... ./cmd/...
 
 lint: ## Run go vet and golangci-lint

@@ -52,9 +52,9 @@ for tool; do
 	mkdir -p "$bin"
 	{ from_conda "$tool" || from_go "$tool"; } && have "$tool" && continue
 
-	# Go cannot install Traefik, and few tests need it.
-	if [ "$tool" = traefik ] && [ "${CI:-}" != true ]; then
-		echo "Could not install traefik; its tests are skipped until it is on PATH." >&2
+	# Go cannot install these, and few tests need them.
+	if { [ "$tool" = traefik ] || [ "$tool" = jq ]; } && [ "${CI:-}" != true ]; then
+		echo "Could not install $tool; its tests are skipped until it is on PATH." >&2
 		continue
 	fi
 	echo "Could not install $tool; put it on PATH, or install micromamba and try again." >&2
