@@ -26,7 +26,7 @@ type settings struct {
 	sso, blocked                 bool
 	roles, users, userIDs        []string
 	roleIDs                      []int
-	skipToIdP                    int
+	skipToIdP                    int //nolint:revive // an identity provider, not an ID
 	postAuthPath                 string
 	whitelist                    []string
 	whitelistEnabled             *bool
