@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -201,7 +202,7 @@ func (r *release) sync() {
 
 func wantNoWarning(t *testing.T, r result) {
 	t.Helper()
-	if output := strings.ToLower(r.stdout + r.stderr); strings.Contains(output, "warn") || strings.Contains(output, "forbidden") {
+	if regexp.MustCompile(`warning:|WARN|ERROR|forbidden`).MatchString(r.stdout + r.stderr) {
 		t.Fatalf("want no warning, got %s", r)
 	}
 }

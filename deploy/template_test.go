@@ -115,7 +115,7 @@ func TestPermissions(t *testing.T) {
 		"{namespaces: [shop], secrets: {namespaces: ['*']}}": {shop, {"shop get secrets"}},
 		"{mode: watch, secrets: {namespaces: ['*']}}":        {watch, {"* get secrets"}},
 
-		"uninstallPolicy: Delete": {base, each("pangolin-system", "patch cronjobs pangolin-sync", "list jobs", "patch jobs", "list pods")},
+		"uninstallPolicy: Delete": {base, each("pangolin-system", "patch cronjobs pangolin-sync", "list jobs", "delete jobs", "list pods")},
 		"{uninstallPolicy: Delete, mode: watch}": {
 			watch, each("pangolin-system", "get deployments pangolin-sync", "patch deployments/scale pangolin-sync", "list pods"),
 		},

@@ -18,7 +18,7 @@
   verbs: [patch]
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [list, patch]
+  verbs: [list, delete]
 {{- end }}
 - apiGroups: [""]
   resources: [pods]

@@ -73,11 +73,11 @@ func untilQuiet(ctx context.Context, stop func() (running string, err error)) er
 	return fmt.Errorf("still waiting for %s to stop: %w", last, context.Cause(ctx))
 }
 
-// stopCronJob suspends the CronJob and its Jobs, which that leaves running. A
-// suspended Job's Pods get SIGTERM, and are not replaced.
+// stopCronJob suspends the CronJob, and deletes the Jobs which that leaves
+// running. Suspended instead, they would block its next run if it were resumed.
 func (c *Cluster) stopCronJob(ctx context.Context, name string) (running string, err error) {
-	suspend, options := []byte(`{"spec":{"suspend":true}}`), metav1.PatchOptions{FieldManager: component}
-	cronJob, err := c.Client.BatchV1().CronJobs(c.stateNamespace).Patch(ctx, name, types.MergePatchType, suspend, options)
+	cronJob, err := c.Client.BatchV1().CronJobs(c.stateNamespace).
+		Patch(ctx, name, types.MergePatchType, []byte(`{"spec":{"suspend":true}}`), metav1.PatchOptions{FieldManager: component})
 	if err != nil {
 		return "", err
 	}
@@ -93,16 +93,17 @@ func (c *Cluster) stopCronJob(ctx context.Context, name string) (running string,
 			continue
 		}
 		ours[job.UID] = true
-		switch {
-		case jobIs(job, batchv1.JobComplete), jobIs(job, batchv1.JobFailed):
-		case job.Spec.Suspend == nil || !*job.Spec.Suspend:
-			if _, err := client.Patch(ctx, job.Name, types.MergePatchType, suspend, options); err != nil && !apierrors.IsNotFound(err) {
-				return "", err
-			}
-			running = "Job " + job.Name
-		case job.Status.StartTime != nil && !jobIs(job, batchv1.JobSuspended):
-			running = "Job " + job.Name // its controller has yet to hear
+		if job.DeletionTimestamp != nil || slices.ContainsFunc(job.Status.Conditions, endsJob) {
+			continue
 		}
+		// In the foreground, so that the Job is there to tell us its Pods until they are gone.
+		err := client.Delete(ctx, job.Name, metav1.DeleteOptions{
+			PropagationPolicy: new(metav1.DeletePropagationForeground), Preconditions: metav1.NewUIDPreconditions(string(job.UID)),
+		})
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			return "", err
+		}
+		running = "Job " + job.Name
 	}
 	if running != "" {
 		return running, nil
@@ -112,23 +113,20 @@ func (c *Cluster) stopCronJob(ctx context.Context, name string) (running string,
 	})
 }
 
-func jobIs(job *batchv1.Job, what batchv1.JobConditionType) bool {
-	return slices.ContainsFunc(job.Status.Conditions, func(condition batchv1.JobCondition) bool {
-		return condition.Type == what && condition.Status == corev1.ConditionTrue
-	})
+func endsJob(condition batchv1.JobCondition) bool {
+	return condition.Status == corev1.ConditionTrue && (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed)
 }
 
 // stopDeployment goes by the scale subresource, which needs no right to change
 // what the Deployment runs.
 func (c *Cluster) stopDeployment(ctx context.Context, name string) (running string, err error) {
-	client := c.Client.AppsV1().Deployments(c.stateNamespace)
 	err = c.Client.AppsV1().RESTClient().Patch(types.MergePatchType).
 		Namespace(c.stateNamespace).Resource("deployments").Name(name).SubResource("scale").
 		Param("fieldManager", component).Body([]byte(`{"spec":{"replicas":0}}`)).Do(ctx).Error()
 	if err != nil {
 		return "", err
 	}
-	deployment, err := client.Get(ctx, name, metav1.GetOptions{})
+	deployment, err := c.Client.AppsV1().Deployments(c.stateNamespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return "", err
 	}

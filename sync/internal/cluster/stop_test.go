@@ -31,7 +31,7 @@ type stopScene struct {
 }
 
 func (s *stopScene) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Method == http.MethodPatch && !strings.Contains(r.URL.Path, "/jobs/") {
+	if r.Method == http.MethodPatch {
 		if s.looks++; s.look != nil {
 			s.look(s.looks)
 		}
@@ -70,6 +70,14 @@ func (s *stopScene) want(value, resource, name, field string) {
 	s.t.Helper()
 	if got := s.get(resource, name, "spec", field); got != value {
 		s.t.Errorf("%s/%s has %s %s, want %s", resource, name, field, got, value)
+	}
+}
+
+// wantDeleted goes by the finalizer, which no garbage collector removes here.
+func (s *stopScene) wantDeleted(job string, want bool) {
+	s.t.Helper()
+	if got := strings.Contains(s.get("jobs", job, "metadata", "finalizers"), metav1.FinalizerDeleteDependents); got != want {
+		s.t.Errorf("Job %s is being deleted: %t, want %t", job, got, want)
 	}
 }
 
@@ -118,44 +126,31 @@ func (s *stopScene) wantWaitUntil(kindAndName string, look int, steps map[int]fu
 
 func TestStop(t *testing.T) {
 	kube := kubetest.Start(t)
-	const started = `"startTime":"2026-01-01T00:00:00Z"`
 	for name, test := range map[string]func(*stopScene){
 		"running-job": func(s *stopScene) {
 			s.addCronJob("sync")
 			s.addJob("run", "sync")
 			s.addPodOf("run")
-			s.setStatus("jobs", "run", "{"+started+"}")
-			s.wantWaitUntil("cronjob/sync", 4, map[int]func(){
-				3: func() { s.setStatus("jobs", "run", `{"conditions":[{"type":"Suspended","status":"True"}]}`) },
-				4: func() { s.setStatus("pods", "run", `{"phase":"Failed"}`) },
-			})
+			s.wantWaitUntil("cronjob/sync", 3, map[int]func(){3: func() { s.setStatus("pods", "run", `{"phase":"Failed"}`) }})
 			s.want("true", "cronjobs", "sync", "suspend")
-			s.want("true", "jobs", "run", "suspend")
-		},
-		"job-about-to-make-a-pod": func(s *stopScene) {
-			s.addCronJob("sync")
-			s.addJob("run", "sync")
-			s.setStatus("jobs", "run", "{"+started+"}")
-			s.wantWaitUntil("cronjob/sync", 3, map[int]func(){
-				3: func() { s.setStatus("jobs", "run", `{"conditions":[{"type":"Suspended","status":"True"}]}`) },
-			})
+			s.wantDeleted("run", true)
 		},
 		"late-job": func(s *stopScene) {
 			s.addCronJob("sync")
 			s.wantWaitUntil("cronjob/sync", 4, map[int]func(){3: func() { s.addJob("late", "sync") }})
-			s.want("true", "jobs", "late", "suspend")
+			s.wantDeleted("late", true)
 		},
 		"finished-and-foreign-jobs": func(s *stopScene) {
 			s.addCronJob("sync")
 			s.addJob("old", "sync")
-			s.setStatus("jobs", "old", "{"+started+`,"conditions":[{"type":"FailureTarget","status":"True"},{"type":"Failed","status":"True"}]}`)
+			s.setStatus("jobs", "old", `{"startTime":"2026-01-01T00:00:00Z","conditions":[{"type":"FailureTarget","status":"True"},{"type":"Failed","status":"True"}]}`)
 			s.addCronJob("other")
 			s.addJob("foreign", "other")
 			s.addPodOf("foreign")
 			s.wantWaitUntil("cronjob/sync", 1, nil)
 			s.want("false", "cronjobs", "other", "suspend")
-			s.want("false", "jobs", "foreign", "suspend")
-			s.want("false", "jobs", "old", "suspend")
+			s.wantDeleted("foreign", false)
+			s.wantDeleted("old", false)
 		},
 		"deployment": func(s *stopScene) {
 			s.addDeployment()
