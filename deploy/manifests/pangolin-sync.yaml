@@ -132,6 +132,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   schedule: "*/2 * * * *"
+  suspend: false
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: 120
   successfulJobsHistoryLimit: 1

@@ -8,9 +8,8 @@ metadata:
     {{- include "pangolin-sync.labels" . | nindent 4 }}
 spec:
   schedule: {{ quote .Values.schedule }}
-  {{- if .Values.suspend }}
-  suspend: true
-  {{- end }}
+  {{- /* Written when false too, so that a rollback resumes what a failed uninstall stopped. */}}
+  suspend: {{ default false .Values.suspend }}
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: 120
   successfulJobsHistoryLimit: 1
