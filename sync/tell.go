@@ -1,7 +1,6 @@
 package sync
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"net/netip"
@@ -29,30 +28,37 @@ func (r *run) tell(ctx context.Context) {
 	})...)
 }
 
-// readBereftSources finds the sources whose hosts have just been destroyed.
+// readBereftSources finds the sources whose last hosts have just been destroyed.
 // Others of the same class may be another owner's.
 func (r *run) readBereftSources(ctx context.Context) error {
 	if err := r.readSources(ctx); err != nil {
 		return err
 	}
-	deleted, bereft := map[string]bool{}, map[string]bool{}
+	outcomes := map[string]plan.Status{}
 	for _, change := range r.plan.Changes {
-		deleted[change.Before.Identifier] = change.Status == plan.Done
+		outcomes[change.Before.Identifier] = change.Status
 	}
+	lost, kept := map[string]bool{}, map[string]bool{}
 	for _, wanted := range r.translation.Resolve(nil, nil).Wanted {
+		status, ours := outcomes[wanted.Identifier]
 		for _, id := range wanted.Sources {
-			bereft[id] = bereft[id] || deleted[wanted.Identifier]
+			lost[id], kept[id] = lost[id] || status == plan.Done, kept[id] || ours && status != plan.Done
 		}
 	}
-	r.translation.Sources = slices.DeleteFunc(r.translation.Sources, func(s *desired.Source) bool { return !bereft[s.ID()] })
+	r.translation.Sources = slices.DeleteFunc(r.translation.Sources, func(s *desired.Source) bool { return !lost[s.ID()] || kept[s.ID()] })
 	return nil
 }
 
-// addressOf returns where visitors reach a resource.
+// addressOf returns where visitors reach a resource. One with no targets is
+// taken to be on the default sites.
 func (r *run) addressOf(live *plan.Live) string {
+	if r.options.PublishAddress != "" {
+		return r.options.PublishAddress
+	}
 	var endpoints []string
 	for _, site := range r.remote.Sites {
-		if !slices.ContainsFunc(live.Targets, func(t plan.Target) bool { return t.Site == site.NiceID }) {
+		used := slices.ContainsFunc(live.Targets, func(t plan.Target) bool { return t.Site == site.NiceID })
+		if !used && (len(live.Targets) > 0 || !slices.Contains(r.options.Sites, site.NiceID)) {
 			continue
 		}
 		endpoint := strings.ToLower(site.Endpoint)
@@ -63,8 +69,8 @@ func (r *run) addressOf(live *plan.Live) string {
 			endpoints = append(endpoints, endpoint)
 		}
 	}
-	if r.options.PublishAddress != "" || len(endpoints) == 0 {
-		return cmp.Or(r.options.PublishAddress, r.client.Host())
+	if len(endpoints) == 0 {
+		return r.client.Host()
 	}
 	return slices.Min(endpoints)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,7 +35,7 @@ func (f *feedback) events(ctx context.Context) {
 				if change.BecomesPublic() {
 					message += ", which is now public"
 				}
-				f.record(ctx, f.event(source, corev1.EventTypeNormal, reason, message, now, fmt.Sprint(now.UnixNano())))
+				f.record(ctx, f.event(source, corev1.EventTypeNormal, reason, message, now, fmt.Sprint(message, now.UnixNano())))
 			}
 		}
 	}
@@ -49,11 +50,20 @@ func (f *feedback) events(ctx context.Context) {
 			recorded = f.recordedProblems(ctx)
 		}
 		message := strings.TrimPrefix(problem.Key+": "+problem.Message, ": ")
-		if event := f.event(source, corev1.EventTypeWarning, problem.Reason, message, now, ""); !recorded[event.Name] {
+		if event := f.event(source, corev1.EventTypeWarning, problem.Reason, message, now, gist(problem)); !recorded[event.Name] {
 			event.Labels[problemLabel] = string(problem.Severity)
 			f.record(ctx, event)
 		}
 	}
+}
+
+// gist is what stays the same for as long as a problem does.
+func gist(problem plan.Problem) string {
+	if problem.Reason != "WriteFailed" {
+		return problem.Key + "\n" + problem.Message
+	}
+	// A network error has ports in it, which differ each time.
+	return problem.Key + "\n" + strings.Join(strings.FieldsFunc(problem.Message, unicode.IsDigit), "")
 }
 
 // recordedProblems saves a request for each standing problem. Where it may not
@@ -76,12 +86,13 @@ func (f *feedback) recordedProblems(ctx context.Context) map[string]bool {
 	return recorded
 }
 
-func (f *feedback) event(source *desired.Source, kind, reason, message string, now metav1.Time, salt string) *corev1.Event {
+// event names an Event after its source, its reason and its identity.
+func (f *feedback) event(source *desired.Source, kind, reason, message string, now metav1.Time, identity string) *corev1.Event {
 	message = text.Printable(message)
 	if limit := 1000; len(message) > limit {
 		message = strings.ToValidUTF8(message[:limit], "") + "..."
 	}
-	sum := sha256.Sum256([]byte(strings.Join([]string{f.owner, string(source.GetUID()), reason, message, salt}, "\n")))
+	sum := sha256.Sum256([]byte(strings.Join([]string{f.owner, string(source.GetUID()), reason, identity}, "\n")))
 	name := source.GetName()
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
