@@ -221,3 +221,14 @@ func TestWatchRefusesWhatCanNeverWork(t *testing.T) {
 		mentions(t, fmt.Sprint(err), want)
 	}
 }
+
+func TestWatchFollowsRoutes(t *testing.T) {
+	w := standInCluster(t)
+	w.kube.InstallGatewayAPI(t)
+	w.create(gatewayClass("public", ourController), edgeGateway("public", webListener), service("shop/web"))
+	x := w.startWatch(sync.WatchOptions{})
+	w.awaitWatch("the first run", func() bool { return x.runs.Load() > 0 })
+	w.afterRun(x, "a new route", func() { w.create(webRoute("{" + toWebService + "}")) })
+	w.id(routedHost)
+	w.settled()
+}

@@ -66,7 +66,7 @@ Exit codes: 0 done; 1 could not run, or a write failed; 2 changes are pending
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(usage)
 	a.settings.register(root)
-	root.AddCommand(a.plan(), a.apply(), a.watch(), a.validate(), a.status(), a.migrate(), a.destroy(), a.version())
+	root.AddCommand(a.plan(), a.apply(), a.watch(), a.validate(), a.status(), a.doctor(), a.migrate(), a.destroy(), a.version())
 	return root
 }
 

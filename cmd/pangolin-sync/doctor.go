@@ -1,0 +1,96 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pangolinsync/pangolin-sync/internal/text"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/plan/render"
+	"github.com/pangolinsync/pangolin-sync/sync"
+)
+
+func (a *app) doctor() *cobra.Command {
+	var options sync.DiagnoseOptions
+	var command string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the settings, the API key and the cluster's permissions",
+		Long: `Check the URL, the API key and its actions, the organisation, its sites and
+domains, the sources, and the cluster's permissions. Each failure names its fix,
+and makes the exit code 1.
+
+It changes nothing. It tries the key's write actions with requests that are not
+valid, which Pangolin refuses.`,
+		Example: `  pangolin-sync doctor
+
+  # What the CronJob may do, rather than you
+  pangolin-sync doctor --as system:serviceaccount:pangolin-system:pangolin-sync
+
+  # A read-only key, with no cluster
+  pangolin-sync doctor --for plan -f manifests/`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			syncer, err := a.setUp(cmd, nil)
+			if err != nil {
+				return err
+			}
+			options.ReadOnly, options.Watch = command == "plan", command == "watch"
+			findings := syncer.Diagnose(cmd.Context(), options)
+			if countVerdicts(findings, sync.Failed) > 0 {
+				a.exitCode = exitFailed
+			} else if countVerdicts(findings, sync.Warned) > 0 && a.settings.failOn == "warning" {
+				a.exitCode = exitProblems
+			}
+			return printFindings(a.printer, findings)
+		},
+	}
+	cmd.Flags().Var(newChoice(&command, "apply", "plan", "watch"), "for", "the command whose needs are checked")
+	cmd.Flags().BoolVar(&options.LeaderElect, "leader-elect", false, "also check the Lease of watch --leader-elect")
+	cmd.Flags().StringVar(&options.As, "as", "", "check the cluster as this `user`, whom you may impersonate")
+	return cmd
+}
+
+func countVerdicts(findings []sync.Finding, verdict sync.Verdict) (n int) {
+	for _, finding := range findings {
+		if finding.Verdict == verdict {
+			n++
+		}
+	}
+	return n
+}
+
+func printFindings(to render.Printer, findings []sync.Finding) error {
+	if to.Format == render.JSON {
+		encoded, err := json.MarshalIndent(struct {
+			FormatVersion int            `json:"formatVersion"`
+			Findings      []sync.Finding `json:"findings"`
+		}{plan.FormatVersion, findings}, "", "  ")
+		if err == nil {
+			_, err = fmt.Fprintln(to.Out, text.PrintableJSON(string(encoded)))
+		}
+		return err
+	}
+
+	var body strings.Builder
+	for _, finding := range findings {
+		verdict := fmt.Sprintf("%-8s", finding.Verdict)
+		if color := map[sync.Verdict]string{sync.Passed: "32", sync.Warned: "33", sync.Failed: "1;31"}[finding.Verdict]; color != "" && to.Color && to.Format != render.Markdown {
+			verdict = "\x1b[" + color + "m" + verdict + "\x1b[0m"
+		}
+		fmt.Fprintf(&body, "  %s %-9s %s\n", verdict, finding.Check, text.Printable(finding.Message))
+	}
+	summary := fmt.Sprintf("%s, %s, %d skipped.",
+		text.Count(countVerdicts(findings, sync.Failed), "failure"), text.Count(countVerdicts(findings, sync.Warned), "warning"), countVerdicts(findings, sync.Skipped))
+	page := body.String() + "\n" + summary + "\n"
+	if to.Format == render.Markdown {
+		// Each line starts with our own word, so nobody's text can end the block.
+		page = "**" + summary + "**\n\n```text\n" + body.String() + "```\n"
+	}
+	_, err := io.WriteString(to.Out, page)
+	return err
+}
