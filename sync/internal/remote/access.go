@@ -62,7 +62,9 @@ func (u *update) people(ctx context.Context) error {
 			return err
 		}
 	}
-	if slices.Equal(u.have.users, after.Users) {
+	// Users who cannot be read may lie dormant, and SSO would wake them.
+	unseen := u.policyDenied.Load() && !u.before.Access.SSO
+	if slices.Equal(u.have.users, after.Users) && !unseen {
 		return nil
 	}
 	var ids []string

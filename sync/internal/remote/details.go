@@ -27,6 +27,8 @@ type stored[T any] struct {
 	value T
 }
 
+const maxOldWhitelist = 50 // of Pangolin 1.18
+
 const policyAdvice = "on Pangolin 1.19 and later only the key action getResourcePolicy shows a resource's users; allow it (from 1.20 on)"
 
 // Fill reads the details of the pairs' live resources.
@@ -86,6 +88,9 @@ func (r *Remote) read(ctx context.Context, live *plan.Live, wanted *plan.Access)
 		if r.policyDenied.Load() && len(wanted.Users) > 0 {
 			live.Locked = "its users cannot be checked: " + policyAdvice
 		}
+		if n := len(wanted.Whitelist); n > maxOldWhitelist && r.predatesPolicies(live.ID) {
+			live.Locked = fmt.Sprintf("email-whitelist has %d addresses, and Pangolin 1.18 takes %d; use *@domain, or upgrade it", n, maxOldWhitelist)
+		}
 	}
 	complete(&live.Resource, settings, d)
 	return d, nil
@@ -100,12 +105,14 @@ func (r *Remote) readTargets(ctx context.Context, id int, host bool) ([]stored[p
 	return targets, err
 }
 
+// predatesPolicies tells version 1.18 by the shape of a row.
+func (r *Remote) predatesPolicies(id int) bool { return r.rows[id].Mode == "" }
+
 // parts says which of a policy's lists are needed.
 type parts struct{ people, whitelist, rules bool }
 
 func (r *Remote) readPolicy(ctx context.Context, id int, need parts) (policy *pangolin.Policy, err error) {
-	old := r.rows[id].Mode == "" // 1.18, which has no policies
-	if !old && !r.policyDenied.Load() {
+	if !r.predatesPolicies(id) && !r.policyDenied.Load() {
 		policy, err = r.client.Policy(ctx, id)
 		if pangolin.Denied(err) {
 			r.policyDenied.Store(true)

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/pangolinsync/pangolin-sync/pangolin"
@@ -23,8 +24,11 @@ func (a *applier) update(ctx context.Context, id int, have *details, before, aft
 	u := &update{applier: a, id: id, have: have, before: before, after: after, now: *before}
 	rotated := u.rotatedSecrets() > 0
 	widens, narrows := rotated || plan.Widens(before, after), rotated || plan.Widens(after, before)
-	cover := !before.Closed() && !after.Closed() && u.needsCover(widens, narrows)
+	cover := isHost(after.Key) && !before.Closed() && !after.Closed() && u.needsCover(widens, narrows)
 
+	if err := u.identityProvider(ctx); err != nil {
+		return err
+	}
 	// New backends are to be seen only through the narrower access.
 	steps := []func(context.Context) error{u.access, u.routes}
 	if widens {
@@ -35,16 +39,36 @@ func (a *applier) update(ctx context.Context, id int, have *details, before, aft
 		r.Enabled = r.Enabled && after.Enabled
 		r.Access.Blocked = r.Access.Blocked || after.Access.Blocked || cover
 	})
-	for _, step := range steps {
-		if err == nil {
-			err = step(ctx)
-		}
-	}
 	if err != nil {
 		return err
 	}
+	for _, step := range append(steps, u.reveal) {
+		if err := step(ctx); err != nil && cover {
+			return fmt.Errorf("%w; the host refuses everyone until a run finishes this change", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// identityProvider goes first and alone. It admits nobody, and a key cannot
+// check the id, so a wrong one must fail before the host is blocked.
+func (u *update) identityProvider(ctx context.Context) error {
+	id := u.after.Access.SkipToIdP
+	if id == 0 {
+		return nil
+	}
+	if err := u.patch(ctx, func(r *plan.Resource) { r.Access.SkipToIdP = id }); err != nil {
+		return fmt.Errorf("setting skip-to-idp-id (Pangolin answers 500 if it has no identity provider %d): %w", id, err)
+	}
+	return nil
+}
+
+// reveal is the last step. Pangolin moves the host before it lifts the block.
+func (u *update) reveal(ctx context.Context) error {
 	return u.patch(ctx, func(r *plan.Resource) {
-		r.Key, r.Enabled, r.Access.Blocked = after.Key, after.Enabled, after.Access.Blocked
+		r.Key, r.Enabled, r.Access.Blocked = u.after.Key, u.after.Enabled, u.after.Access.Blocked
 	})
 }
 
@@ -61,17 +85,29 @@ func (u *update) needsCover(widens, narrows bool) bool {
 	switch {
 	case u.rotatedSecrets() > 0 && secrets == 1 && !before.SSO && !before.WhitelistEnabled:
 		return true // Pangolin deletes the only login before it sets it again
+	case u.rotatedSecrets() > 0 && u.before.Identifier != u.after.Identifier:
+		return true // with no ledger, only the block tells a next run that the secret is not ours
 	case after.WhitelistEnabled && !before.WhitelistEnabled && len(u.have.whitelist) > 0:
 		return true // old entries wake up before they can be replaced
-	case widens && u.before.Key != u.after.Key:
-		return true // the wider access is not for the host that it is on now
+	case u.before.Key != u.after.Key && (widens || !sameBackends(u.before, u.after)):
+		return true // neither is for the host that it is on now
 	case !widens || !narrows:
 		return false
 	}
 	sameRules := slices.Equal(before.ActiveRules(), after.ActiveRules())
 	before.ApplyRules, before.Rules, after.ApplyRules, after.Rules = false, nil, false, nil
 	// Half of each would mix one side's rules or backends with the other's login.
-	return !plan.Equal(u.before.Targets, u.after.Targets) || !sameRules && !plan.Equal(before, after)
+	return !sameBackends(u.before, u.after) || !sameRules && !plan.Equal(before, after)
+}
+
+// sameBackends reports whether visitors reach the same things. A host header
+// picks among a backend's sites, and another header may log in to it.
+func sameBackends(a, b *plan.Resource) bool {
+	return a.HostHeader == b.HostHeader && a.TLSServerName == b.TLSServerName && slices.Equal(a.Headers, b.Headers) &&
+		slices.EqualFunc(a.Targets, b.Targets, func(a, b plan.Target) bool {
+			a.Health, b.Health = nil, nil
+			return a == b
+		})
 }
 
 func (u *update) rotatedSecrets() (n int) {
