@@ -11,8 +11,6 @@ import (
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
-const maxWhitelist = 50 // Pangolin's limit
-
 func (r *resolver) access(c *claim) plan.Access {
 	s := c.settings()
 	if s.access == "dashboard" {
@@ -27,9 +25,6 @@ func (r *resolver) access(c *claim) plan.Access {
 		Password:         r.secret(c, s.password, passwordOf),
 		Pincode:          r.secret(c, s.pincode, pincodeOf),
 		BasicAuth:        r.secret(c, s.basicAuth, basicAuthOf),
-	}
-	if len(s.whitelist) > maxWhitelist {
-		r.failAll(c, "InvalidAnnotation", fmt.Errorf("email-whitelist has %d addresses, over Pangolin's limit of %d; use *@domain, or SSO", len(s.whitelist), maxWhitelist))
 	}
 	rules, err := s.laidDown()
 	if err != nil {
@@ -67,6 +62,9 @@ func (r *resolver) checkUnhonoured(c *claim, access *plan.Access) {
 		keys := strings.Join(request.settings.unhonoured, ", ")
 		switch {
 		case keys == "":
+		case access.Dashboard:
+			r.fail(request, "ProtectionNotHonoured", fmt.Errorf(
+				"%s has no effect here, and under access: dashboard the host may have no login; check that it has one, then remove the annotation", keys))
 		case guarded:
 			r.warn(request, "ProtectionNotHonoured", "%s has no effect here; Pangolin's login protects the host instead", keys)
 		default:

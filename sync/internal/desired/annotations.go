@@ -59,7 +59,7 @@ func annotations() []annotation {
 		bind(groupLogin, "post-auth-path", urlPath(), func(s *s) *string { return &s.postAuthPath },
 			"Where visitors land after logging in.").kept(),
 		bind(groupLogin, "email-whitelist", listOf("addresses", parseEmail), func(s *s) *[]string { return &s.whitelist },
-			"Addresses that may log in with a mailed code; `*@example.com` works. At most 50.").kept(),
+			"Addresses that may log in with a mailed code; `*@example.com` works. Pangolin 1.18 takes at most 50.").kept(),
 		bind(groupLogin, "email-whitelist-enabled", optional(boolean()), func(s *s) **bool { return &s.whitelistEnabled },
 			"On when there is a whitelist.").kept(),
 		bind(groupLogin, "block-access", boolean(), func(s *s) *bool { return &s.blocked },

@@ -90,6 +90,20 @@ func foreignRanges(annotations map[string]string) (keys []string) {
 	return keys
 }
 
+// lostFeatures returns the keys of ingress-nginx whose loss a visitor or a
+// backend would notice. Those that only tune nginx are not worth a warning.
+func lostFeatures(annotations map[string]string) (keys []string) {
+	for _, name := range []string{
+		"app-root", "custom-headers", "enable-cors", "enable-modsecurity", "from-to-www-redirect", "limit-connections", "limit-rpm",
+		"limit-rps", "mirror-target", "permanent-redirect", "server-alias", "ssl-passthrough", "temporal-redirect", "x-forwarded-prefix",
+	} {
+		if value := annotations[nginxPrefix+name]; value != "" && value != "false" {
+			keys = append(keys, nginxPrefix+name)
+		}
+	}
+	return keys
+}
+
 // protects reports whether an annotation may make another controller keep
 // somebody out. Snippets and plugins can hold anything, so they count.
 func protects(key, value string) bool {
@@ -100,16 +114,19 @@ func protects(key, value string) bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 	}
-	switch domain {
-	case "nginx.ingress.kubernetes.io", "ingress.kubernetes.io", "traefik.ingress.kubernetes.io", "alb.ingress.kubernetes.io",
-		"nginx.org", "nginx.com", "haproxy.org", "haproxy-ingress.github.io", "konghq.com", "k8s.apisix.apache.org":
-		if on, err := parseBool(value); err == nil && !on || name == "auth-type" && value == "none" {
-			return false
-		}
-		return has("auth", "jwt", "snippet", "middlewares", "plugin", "policies", "inbound-cidrs",
-			"whitelist", "allowlist", "allow-list", "denylist", "deny-list", "blacklist", "blocklist")
-	case "ingress.pomerium.io":
+	if on, err := parseBool(value); err == nil && !on || name == "auth-type" && value == "none" {
+		return false
+	}
+	switch {
+	case domain == "ingress.pomerium.io":
 		return has("policy", "allow")
+	case strings.HasSuffix("."+domain, ".ingress.kubernetes.io"), slices.Contains([]string{
+		"nginx.org", "nginx.com", "haproxy.org", "haproxy.com", "haproxy-ingress.github.io", "haproxy.router.openshift.io",
+		"konghq.com", "k8s.apisix.apache.org", "higress.io", "k8s.ngrok.com", "zalando.org",
+	}, domain):
+		return has("auth", "jwt", "snippet", "middlewares", "plugin", "policies", "traffic-policy", "skipper-filter", "tls.options",
+			"inbound-cidrs", "security-group", "conditions.",
+			"whitelist", "allowlist", "allow-list", "denylist", "deny-list", "blacklist", "blocklist")
 	}
 	return false
 }

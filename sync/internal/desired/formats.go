@@ -178,11 +178,11 @@ func rewritePath() format[string] {
 
 func secretName() format[string] {
 	return format[string]{"Secret name", func(text string) (string, error) {
-		name := text
-		if _, after, ok := strings.Cut(text, "/"); ok {
-			name = after
+		namespace, name, qualified := strings.Cut(text, "/")
+		if !qualified {
+			name = text
 		}
-		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		if qualified && checkNamespace(namespace) != nil || len(validation.IsDNS1123Subdomain(name)) > 0 {
 			// Not quoted: it may be the secret itself, put here by mistake.
 			return "", errors.New("the value is not the name of a Secret; name one in this namespace")
 		}

@@ -3,6 +3,7 @@ package desired
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
@@ -27,10 +28,27 @@ func (t *Translation) hostRequest(s *Source, host string, settings *settings, fa
 	} else if excluded := exclusion(t.config.ExcludedHosts, key); excluded != "" {
 		t.fail(r, "HostNotAllowed", fmt.Errorf("--excluded-hosts has %s; use another host", excluded))
 	}
-	if !settings.checked && settings.health.Path != t.config.bases[""].health.Path {
-		t.warn(r, "HealthCheckOff", `healthcheck-path has no effect without healthcheck-enabled: "true"`)
+	if keys := idleHealthKeys(s.GetAnnotations()); !settings.checked && len(keys) > 0 {
+		t.warn(r, "HealthCheckOff", `%s has no effect without healthcheck-enabled: "true"`, strings.Join(keys, ", "))
+	}
+	if keys := lostFeatures(s.GetAnnotations()); settings.via == "" && len(keys) > 0 {
+		t.warn(r, "NoEffect", "%s has no effect here; remove it, or publish through ingress-nginx with via", strings.Join(keys, ", "))
 	}
 	return r
+}
+
+// idleHealthKeys returns a source's health check keys, if it lacks the switch.
+func idleHealthKeys(annotations map[string]string) (keys []string) {
+	if _, decided := annotations[Prefix+"healthcheck-enabled"]; decided {
+		return nil
+	}
+	for key := range annotations {
+		if strings.HasPrefix(key, Prefix+"healthcheck-") {
+			keys = append(keys, strings.TrimPrefix(key, Prefix))
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // exclusion returns the glob that excludes a host, or any host that it would

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/language"
 
 	"github.com/pangolinsync/pangolin-sync/internal/yamldoc"
 	"github.com/pangolinsync/pangolin-sync/plan"
@@ -20,6 +19,20 @@ import (
 const (
 	closingPriority = 10001
 	maxRules        = 1000
+)
+
+// The places that Pangolin knows. It refuses a rule with any other only once an
+// update is under way, or on 1.18 takes the rule and never matches it.
+const (
+	regions   = "002 005 009 011 013 014 015 017 018 019 021 029 030 034 035 039 053 054 057 061 142 143 145 150 151 154 155"
+	countries = `ALL
+		AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT BV BW BY
+		BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE EG EH ER ES ET FI FJ FK
+		FM FO FR GA GB GD GE GF GG GH GI GL GM GN GP GQ GR GS GT GU GW GY HK HM HN HR HT HU ID IE IL IM IN IO IQ IR
+		IS IT JE JM JO JP KE KG KH KI KM KN KP KR KW KY KZ LA LB LC LI LK LR LS LT LU LV LY MA MC MD ME MF MG MH MK
+		ML MM MN MO MP MQ MR MS MT MU MV MW MX MY MZ NA NC NE NF NG NI NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM
+		PN PR PS PT PW PY QA RE RO RS RU RW SA SB SC SD SE SG SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF
+		TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG UM US UY UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW`
 )
 
 var (
@@ -76,13 +89,11 @@ func parseRule(action, match, value string) (rule plan.Rule, err error) {
 	case "path":
 		rule.Value, valid, want = value, pathGlobPattern.MatchString(value), "a path pattern like /admin/*"
 	case "country":
-		region, _ := language.ParseRegion(value)
-		valid, want = rule.Value == "ALL" || len(value) == 2 && region.IsCountry(), "a country code like DE"
+		valid, want = slices.Contains(strings.Fields(countries), rule.Value), "an ISO 3166 country code like DE or GB"
 	case "asn":
 		valid, want = asnPattern.MatchString(rule.Value), "a network number like AS64496"
 	case "region":
-		region, _ := language.ParseRegion(value)
-		valid, want = len(value) == 3 && region.IsGroup(), `a UN M.49 region code like "150"`
+		valid, want = slices.Contains(strings.Fields(regions), value), "one of the UN M.49 region codes "+regions
 	}
 	if !valid {
 		return rule, fmt.Errorf("%q is not %s", value, want)

@@ -100,13 +100,22 @@ func (t annotationTable) set(s *settings, key, value string) error {
 
 // preset applies --default or a profile. Their keys may have the prefix.
 func (t annotationTable) preset(s *settings, values map[string]string) (faults []error) {
+	var access []string
+	handsOff := false
 	for _, written := range slices.Sorted(maps.Keys(values)) {
 		key := strings.TrimPrefix(written, Prefix)
 		if key == "expose" {
 			faults = append(faults, fmt.Errorf("%s is for each object to say; remove it here", key))
 		} else if err := t.set(s, key, values[written]); err != nil {
 			faults = append(faults, err)
+		} else if t.byKey[key].decidesAccess() {
+			access = append(access, key)
+		} else if key == "access" {
+			handsOff = s.access == "dashboard"
 		}
+	}
+	if handsOff && len(access) > 0 {
+		faults = append(faults, fmt.Errorf("access: dashboard leaves %s without effect; remove one or the other", strings.Join(access, ", ")))
 	}
 	return faults
 }
