@@ -16,7 +16,7 @@ type Access struct {
 	// Roles leaves out Admin, which SSO always admits.
 	Roles        []string `json:"roles,omitempty"`
 	Users        []User   `json:"users,omitempty"`
-	SkipToIdP    int      `json:"skipToIdpId,omitempty"`
+	SkipToIdP    int      `json:"skipToIdpId,omitempty"` //nolint:revive // an identity provider, not an ID
 	PostAuthPath string   `json:"postAuthPath,omitempty"`
 
 	WhitelistEnabled bool     `json:"whitelistEnabled,omitempty"`
@@ -102,9 +102,18 @@ func (r *Resource) Closed() bool { return !r.Enabled || r.Access.Blocked }
 
 // Public reports whether the resource is open to the internet with no login.
 func (r *Resource) Public() bool {
-	if r.Closed() || r.Access.HasLogin() {
+	if _, listed := r.Access.AllowList(); listed || r.Closed() {
 		return false
 	}
-	_, listed := r.Access.AllowList()
-	return !listed
+	return !r.Access.HasLogin() || slices.ContainsFunc(r.Access.ActiveRules(), Rule.allowsAll)
+}
+
+func (r Rule) allowsAll() bool {
+	switch {
+	case r.Action != Allow:
+		return false
+	case r.Match == "path":
+		return strings.Contains(r.Value, "*") && strings.Trim(r.Value, "/*") == ""
+	}
+	return r.Value == "ALL" || strings.HasSuffix(r.Value, "/0")
 }

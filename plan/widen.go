@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 )
@@ -25,9 +26,21 @@ func widenings(before, after *Resource) []string {
 	}
 	fixes = append(fixes, loginWidenings(&before.Access, &after.Access)...)
 	if rulesWiden(&before.Access, &after.Access) {
-		fixes = append(fixes, "rules or allow-source-range as in the dashboard")
+		fixes = append(fixes, rulesAnnotation(before.Access.ActiveRules()))
 	}
 	return fixes
+}
+
+// rulesAnnotation spells rules out, ready to paste, unless they are many.
+func rulesAnnotation(rules []Rule) string {
+	if len(rules) > 10 {
+		return "rules or allow-source-range as in the dashboard"
+	}
+	items := make([]string, len(rules))
+	for i, r := range rules {
+		items[i] = fmt.Sprintf("{action: %s, match: %s, value: %q}", r.Action, r.Match, r.Value)
+	}
+	return "rules: '" + strings.ReplaceAll("["+strings.Join(items, ", ")+"]", "'", "''") + "'"
 }
 
 func secretAnnotations() [3]string {
@@ -109,9 +122,15 @@ func rulesWiden(before, after *Access) bool {
 	return !slices.Equal(sortRuns(was), sortRuns(kept))
 }
 
+// unranked drops the priorities, and gives each address range one spelling.
 func unranked(rules []Rule) []Rule {
-	for i := range rules {
+	for i, r := range rules {
 		rules[i].Priority = 0
+		if address, err := netip.ParseAddr(r.Value); err == nil && r.Match == "ip" {
+			rules[i].Match, rules[i].Value = "cidr", netip.PrefixFrom(address, address.BitLen()).String()
+		} else if prefix, err := netip.ParsePrefix(r.Value); err == nil && r.Match == "cidr" {
+			rules[i].Value = prefix.Masked().String()
+		}
 	}
 	return rules
 }
