@@ -29,6 +29,8 @@ import (
 
 const maxReply = 64 << 20
 
+var errTooLarge = errors.New("the reply is over the limit of 64 MiB")
+
 // Config is how to reach one organisation.
 type Config struct {
 	// BaseURL is the API's address, with or without /v1.
@@ -199,16 +201,12 @@ func (c *Client) read(call call, response *http.Response, out any) error {
 	failure := c.errorFor(call)
 	failure.Status, failure.retryAfter = response.StatusCode, retryAfter(response)
 
-	var data bytes.Buffer
-	if response.ContentLength <= maxReply {
-		data.Grow(int(max(response.ContentLength, 0)) + bytes.MinRead)
-		if _, err := data.ReadFrom(io.LimitReader(response.Body, maxReply+1)); err != nil {
-			return err
-		}
-	}
-	if response.ContentLength > maxReply || data.Len() > maxReply {
-		failure.Foreign, failure.Message = true, "the reply is over the limit of 64 MiB"
+	data, err := readBody(response)
+	if errors.Is(err, errTooLarge) {
+		failure.Foreign, failure.Message = true, err.Error()
 		return failure
+	} else if err != nil {
+		return err
 	}
 	ok := response.StatusCode/100 == 2
 	reply := struct {
@@ -219,14 +217,14 @@ func (c *Client) read(call call, response *http.Response, out any) error {
 	if ok && out != nil {
 		reply.Data = out
 	}
-	err := json.Unmarshal(data.Bytes(), &reply)
+	err = json.Unmarshal(data, &reply)
 	switch {
 	case response.StatusCode/100 == 3:
 		failure.Foreign, failure.Message = true, "a redirect, which is never followed"
 		if to, err := response.Location(); err == nil {
 			failure.Message = "a redirect to " + to.Scheme + "://" + to.Host + ", which is never followed"
 		}
-	case bytes.HasPrefix(bytes.TrimSpace(data.Bytes()), []byte("<")):
+	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")):
 		failure.Foreign, failure.Message = true, "an HTML page, not JSON"
 	case err != nil || reply.Success == nil || ok && out != nil && reply.Data == nil:
 		failure.Foreign, failure.Message = true, "a reply that is not Pangolin's JSON"
@@ -238,4 +236,25 @@ func (c *Client) read(call call, response *http.Response, out any) error {
 	}
 	failure.Message = c.scrub(call, failure.Message)
 	return failure
+}
+
+// readBody collects pieces, since a buffer that doubles would take four times
+// the limit to find that a reply is over it.
+func readBody(response *http.Response) ([]byte, error) {
+	if response.ContentLength > maxReply {
+		return nil, errTooLarge
+	}
+	var pieces [][]byte
+	for total, size := int64(0), max(response.ContentLength+1, 4<<10); total <= maxReply; size = min(2*size, 1<<20) {
+		piece := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		n, err := piece.ReadFrom(io.LimitReader(response.Body, size))
+		pieces, total = append(pieces, piece.Bytes()), total+n
+		switch {
+		case err != nil || n < size && len(pieces) == 1:
+			return piece.Bytes(), err
+		case n < size && total <= maxReply:
+			return bytes.Join(pieces, nil), nil
+		}
+	}
+	return nil, errTooLarge
 }

@@ -3,9 +3,12 @@ package pangolin
 import (
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -35,10 +38,18 @@ func (c *Client) errorFor(call call) *Error {
 // scrub bounds a text from outside, and removes what it may have echoed.
 func (c *Client) scrub(call call, text string) string {
 	_, secret, _ := strings.Cut(c.config.Key, ".")
-	for _, hidden := range append([]string{c.config.Key, secret}, call.secrets...) {
-		if len(hidden) >= 4 { // shorter ones would only garble the text
-			text = strings.ReplaceAll(text, hidden, "(hidden)")
+	var hidden []string
+	for _, value := range append([]string{c.config.Key, secret}, call.secrets...) {
+		if len(value) >= 4 { // shorter ones would only garble the text
+			sent, _ := json.Marshal(value) // a string
+			quoted := strconv.Quote(value)
+			hidden = append(hidden, value, string(sent[1:len(sent)-1]), quoted[1:len(quoted)-1])
 		}
+	}
+	// The longest first, as one may be a part of another.
+	slices.SortFunc(hidden, func(a, b string) int { return len(b) - len(a) })
+	for _, value := range hidden {
+		text = strings.ReplaceAll(text, value, "(hidden)")
 	}
 	if limit := 1000; len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit], "") + "..."
@@ -109,9 +120,10 @@ func Denied(err error) bool {
 // OverQuota reports whether the organisation's plan has no room left.
 func OverQuota(err error) bool {
 	return is(err, func(e *Error) bool {
+		// Whole phrases, since a refusal may quote a host, which could be any word.
 		message := strings.ToLower(e.Message)
-		return e.Status == http.StatusPaymentRequired ||
-			!e.Foreign && !e.transient() && e.Status != 0 && (strings.Contains(message, "limit exceeded") || strings.Contains(message, "quota"))
+		return e.Status == http.StatusPaymentRequired || !e.Foreign && !e.transient() && e.Status != 0 &&
+			(strings.Contains(message, "limit exceeded") || strings.Contains(message, "usage limits"))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 )
 
 const (
@@ -90,7 +91,8 @@ func listPage[T row](ctx context.Context, c *Client, l listing, query string) (r
 		return nil, 0, ErrTooOld
 	}
 	count, countErr := pagination.Total.Int64()
-	if err != nil || countErr != nil {
+	var blank T
+	if err != nil || countErr != nil || slices.ContainsFunc(rows, func(r T) bool { return r.id() == blank.id() }) {
 		return nil, 0, c.malformed(l.path, "the reply is not a list of "+l.field)
 	}
 	return rows, int(count), nil
