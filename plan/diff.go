@@ -28,14 +28,8 @@ func (m *Matching) Plan() *Plan {
 		if host.State == InSync {
 			p.Summary.Unchanged++
 		}
-		if host.State == InSync || host.State == Pending {
-			for _, l := range m.duplicates[host.Key] {
-				change := m.deletion(l, "duplicate resource for "+host.Key)
-				change.Duplicate = true
-				p.Changes = append(p.Changes, change)
-			}
-		}
 	}
+	p.Changes = append(p.Changes, m.duplicateDeletions()...)
 	for _, change := range p.Changes {
 		p.Summary.add(change.Action)
 	}
@@ -51,6 +45,21 @@ func (m *Matching) Plan() *Plan {
 		return stdcmp.Or(stdcmp.Compare(a.Key, b.Key), stdcmp.Compare(a.Namespace, b.Namespace))
 	})
 	return p
+}
+
+// duplicateDeletions spares those of a held host, which stays as it is.
+func (m *Matching) duplicateDeletions() (changes []Change) {
+	for _, host := range m.hosts {
+		if host.State != InSync && host.State != Pending {
+			continue
+		}
+		for _, l := range m.duplicates[host.Key] {
+			change := m.deletion(l, "duplicate resource for "+host.Key)
+			change.Duplicate = true
+			changes = append(changes, change)
+		}
+	}
+	return changes
 }
 
 func (m *Matching) diff(pair *Pair) {

@@ -6,47 +6,88 @@ import (
 	"slices"
 )
 
-// guard withholds the deletes that look like accidents. A replace deletes too.
+// guard withholds the deletes that look like accidents, and then whatever
+// counted on them. A replace deletes too.
 func (m *Matching) guard() {
-	deletes := 0
-	for _, change := range m.changes {
-		if change.Action == Delete || change.Action == Replace {
-			deletes++
-		}
-	}
-	if deletes == 0 {
-		return
-	}
-	var all string
-	if limit := m.policy.MaxDeletes.of(m.owned); m.policy.NoSign && !m.policy.MaxDeletes.given {
-		all = fmt.Sprintf("the cluster shows no source and no IngressClass of ours; check the context, or confirm with --max-deletes %d", deletes)
-	} else if deletes > limit {
-		all = fmt.Sprintf("deleting %d of this owner's %d resources exceeds the limit of %d; if that is meant, pass --max-deletes %d",
-			deletes, m.owned, limit, deletes)
-	}
-	unsure := m.unsureNamespaces()
-	losing := map[int]string{}
+	losing := make(map[int]string, len(m.marks))
 	for l, mark := range m.marks {
 		losing[l.ID] = mark.namespace
 	}
+	all := m.doubtOfAll()
+	// Each host that is held may cast doubt on more deletes, or stay in the way.
+	for left := -1; left != len(m.changes); {
+		left = len(m.changes)
+		unsure := m.unsureNamespaces()
+		m.withhold("DeleteWithheld", func(c *Change) string {
+			if why := cmp.Or(all, unsure[losing[c.ResourceID]]); why != "" && c.deletes() {
+				return fmt.Sprintf("not %sd: %s", c.Action, why)
+			}
+			return ""
+		})
+		m.withholdBlocked()
+	}
+}
 
-	withheld := map[[2]string]bool{}
-	m.changes = slices.DeleteFunc(m.changes, func(change Change) bool {
-		why := cmp.Or(all, unsure[losing[change.ResourceID]])
-		if why == "" || change.Action != Delete && change.Action != Replace {
+func (c *Change) deletes() bool { return c.Action == Delete || c.Action == Replace }
+
+// doubtOfAll says why no delete is to be trusted, if so.
+func (m *Matching) doubtOfAll() string {
+	deletes := 0
+	for i := range m.changes {
+		if m.changes[i].deletes() {
+			deletes++
+		}
+	}
+	if m.policy.NoSign && !m.policy.MaxDeletes.given {
+		return fmt.Sprintf("the cluster shows no source and no IngressClass of ours; check the context, or confirm with --max-deletes %d", deletes)
+	}
+	if limit := m.policy.MaxDeletes.of(m.owned); deletes > limit {
+		return fmt.Sprintf("deleting %d of this owner's %d resources exceeds the limit of %d; if that is meant, pass --max-deletes %d",
+			deletes, m.owned, limit, deletes)
+	}
+	return ""
+}
+
+// withholdBlocked holds the hosts that another's resource is on and will not leave.
+func (m *Matching) withholdBlocked() {
+	leaving := map[int]bool{}
+	for _, changes := range [][]Change{m.changes, m.duplicateDeletions()} {
+		for i := range changes {
+			leaving[changes[i].ResourceID] = true
+		}
+	}
+	m.withhold("HostInUse", func(c *Change) string {
+		if c.Action != Create && c.Action != Replace {
+			return ""
+		}
+		for _, l := range m.contests[c.Key].strays {
+			if !leaving[l.ID] {
+				return fmt.Sprintf("resource %d (%q) was moved onto this host from one that is held; mend that one's source, or move it back in the dashboard", l.ID, l.Name)
+			}
+		}
+		return ""
+	})
+}
+
+// withhold turns each change that objection finds fault with into an error.
+func (m *Matching) withhold(reason string, objection func(*Change) string) {
+	held := map[[2]string]bool{}
+	m.changes = slices.DeleteFunc(m.changes, func(c Change) bool {
+		message := objection(&c)
+		if message == "" {
 			return false
 		}
-		host := Host{Key: change.Key, Namespace: change.Namespace, Sources: change.Sources}
-		if change.Action == Delete {
+		host := Host{Key: c.Key, Namespace: c.Namespace, Sources: c.Sources}
+		if c.Action == Delete {
 			host.Sources = []string{""}
 		} else {
-			withheld[[2]string{change.Key, change.Namespace}] = true
+			held[[2]string{c.Key, c.Namespace}] = true
 		}
-		m.problems = append(m.problems, errorsOn(host, "DeleteWithheld", fmt.Sprintf("not %sd: %s", change.Action, why))...)
+		m.problems = append(m.problems, errorsOn(host, reason, message)...)
 		return true
 	})
 	for i, host := range m.hosts {
-		if host.State == Pending && withheld[[2]string{host.Key, host.Namespace}] {
+		if host.State == Pending && held[[2]string{host.Key, host.Namespace}] {
 			m.hosts[i].State, m.hosts[i].Wanted = Held, nil
 		}
 	}
@@ -63,7 +104,7 @@ func (m *Matching) unsureNamespaces() map[string]string {
 	}
 	unsure := map[string]string{}
 	for _, p := range m.problems {
-		if p.Severity != Error || p.Namespace == "" || served[[2]string{p.Key, p.Namespace}] {
+		if p.Severity != Error || p.Namespace == "" || p.Source == "" || served[[2]string{p.Key, p.Namespace}] {
 			continue
 		}
 		why := fmt.Sprintf("%s has an error and no resource, so it may be meant for this one; fix or remove it first", p.Source)

@@ -53,7 +53,9 @@ type Matching struct {
 	Pairs []*Pair
 
 	policy     Policy
+	contests   map[string]*contest
 	marks      map[*Live]mark
+	wildcards  map[string][]*Live
 	owned      int
 	changes    []Change // creates, replaces and deletes
 	duplicates map[string][]*Live
@@ -76,11 +78,13 @@ type contest struct {
 func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Matching {
 	m := &Matching{
 		policy:     policy,
+		contests:   map[string]*contest{},
+		wildcards:  map[string][]*Live{},
 		marks:      make(map[*Live]mark, len(live)),
 		duplicates: map[string][]*Live{},
 		problems:   slices.Clone(problems),
 	}
-	contests, byHash := map[string]*contest{}, map[string]*contest{}
+	contests, byHash := m.contests, map[string]*contest{}
 	for i := range wanted {
 		w := &wanted[i]
 		if contests[w.Key] == nil {
@@ -92,10 +96,13 @@ func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Ma
 	for _, l := range slices.SortedFunc(slices.Values(live), func(a, b *Live) int { return cmp.Compare(a.ID, b.ID) }) {
 		m.marks[l] = markOf(l, policy.Owner)
 		m.enter(l, byHash[m.marks[l].hash], contests[l.Key])
+		if isWildcard(l.Key) {
+			m.wildcards[l.Key] = append(m.wildcards[l.Key], l)
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(contests)) {
 		slices.SortFunc(contests[key].claims, byAge)
-		m.settle(contests[key], wanted, live)
+		m.settle(contests[key])
 	}
 	return m
 }
@@ -155,7 +162,7 @@ func (m *Matching) deletion(l *Live, why string) Change {
 		Namespace: m.marks[l].namespace, ResourceID: l.ID, Why: why}
 }
 
-func (m *Matching) settle(c *contest, wanted []Wanted, live []*Live) {
+func (m *Matching) settle(c *contest) {
 	if i := slices.IndexFunc(c.own, func(l *Live) bool { return !m.policy.sees(m.marks[l].namespace) }); i >= 0 {
 		for _, w := range c.claims {
 			m.hold(w, m.keeper(c, w), "HostTaken", fmt.Sprintf(
@@ -174,9 +181,8 @@ func (m *Matching) settle(c *contest, wanted []Wanted, live []*Live) {
 	keeper := m.keeper(c, w)
 	if w.Held {
 		m.hold(w, keeper, "", "")
-	} else if covered := m.coveredBy(w, wanted, live); covered != "" {
-		m.hold(w, keeper, "HostTaken", fmt.Sprintf(
-			"this wildcard would take requests for %s, which is not namespace %s's; list the hosts one by one", covered, w.Namespace))
+	} else if overlap := m.overlap(c, w, keeper); overlap != "" {
+		m.hold(w, keeper, "HostTaken", overlap)
 	} else if len(c.others) > 0 {
 		m.adopt(c, w, keeper)
 	} else {
@@ -210,28 +216,6 @@ func (m *Matching) keeper(c *contest, w *Wanted) *Live {
 		return nil
 	}
 	return c.own[i]
-}
-
-// coveredBy returns somebody else's host that w would serve as a wildcard.
-func (m *Matching) coveredBy(w *Wanted, wanted []Wanted, live []*Live) string {
-	if !strings.HasPrefix(w.Key, "*.") {
-		return ""
-	}
-	var covered []string
-	for i := range wanted {
-		if Covers(w.Key, wanted[i].Key) && wanted[i].Namespace != w.Namespace {
-			covered = append(covered, wanted[i].Key)
-		}
-	}
-	for _, l := range live {
-		if Covers(w.Key, l.Key) && (!m.owns(l) || m.marks[l].namespace != w.Namespace) {
-			covered = append(covered, l.Key)
-		}
-	}
-	if len(covered) == 0 {
-		return ""
-	}
-	return slices.Min(covered)
 }
 
 // serve plans for a host that nobody else is on.
