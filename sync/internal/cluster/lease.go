@@ -146,6 +146,13 @@ func (l *watchedLock) Create(ctx context.Context, record resourcelock.LeaderElec
 }
 
 func (l *watchedLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	l.mu.Lock()
+	lost := l.ours && l.holder != l.Identity()
+	l.mu.Unlock()
+	// The elector releases on what it last saw, and would free the new holder's.
+	if lost {
+		return fmt.Errorf("the Lease %s is no longer ours", l.name)
+	}
 	return l.wrote(l.Interface.Update(ctx, record))
 }
 
@@ -155,7 +162,7 @@ func (l *watchedLock) wrote(err error) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ours = true
+	l.ours, l.holder = true, l.Identity()
 	l.expiry.Reset(renewDeadline)
 	return nil
 }
