@@ -1,9 +1,11 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -36,6 +38,13 @@ type applier struct {
 	streak int
 	// vacated has the resources that have left the key that they were on.
 	vacated map[int]bool
+	// occupants has what was on each key before the first write.
+	occupants map[string][]*pangolin.Row
+	// changes has the plan's changes by the resource that they start from.
+	changes map[int]*plan.Change
+	// committed is set while hosts are down between a delete and a create,
+	// which Stop must not come between.
+	committed bool
 }
 
 // unsupportedError is a refusal that only another server would not repeat.
@@ -47,32 +56,27 @@ func (r *Remote) Apply(ctx context.Context, p *plan.Plan, job Job) error {
 	if len(p.Changes) == 0 {
 		return nil
 	}
-	a := &applier{Remote: r, Job: job, plan: p, step: r.tracker("Applying", len(p.Changes)), vacated: map[int]bool{}}
+	a := &applier{Remote: r, Job: job, plan: p, step: r.tracker("Applying", len(p.Changes)),
+		vacated: map[int]bool{}, occupants: map[string][]*pangolin.Row{}, changes: map[int]*plan.Change{}}
 	for i := range p.Changes {
 		p.Changes[i].Status = plan.NotAttempted
+		a.changes[p.Changes[i].ResourceID] = &p.Changes[i]
 	}
-	occupants := map[string][]*pangolin.Row{}
 	for _, row := range r.rows {
-		occupants[keyOf(row)] = append(occupants[keyOf(row)], row)
+		a.occupants[keyOf(row)] = append(a.occupants[keyOf(row)], row)
 	}
 
 	a.checkGeoRules(ctx)
-	a.makeRoom(ctx)
-	a.run(ctx, a.pending(plan.Update, plan.Adopt), func(c *plan.Change) error {
-		if err := a.checkVacant(c, occupants[c.Key]); err != nil {
-			return err
-		}
+	update := func(c *plan.Change) error {
 		return a.update(ctx, c.ResourceID, r.details[c.ResourceID], c.Before, c.After)
-	})
-	overQuota, _ := a.create(ctx, slices.DeleteFunc(a.pending(plan.Create, plan.Replace), func(c *plan.Change) bool {
-		err := a.checkVacant(c, occupants[c.Key])
-		if err != nil && a.halted(ctx) == nil {
-			a.end(c, err)
-		}
-		return err != nil
-	}))
+	}
+	a.run(ctx, slices.DeleteFunc(a.pending(plan.Update, plan.Adopt), arrives), update)
+	a.makeRoom(ctx)
+	a.move(ctx, update)
+	unreplaced := a.replace(ctx)
+	overQuota, _ := a.create(ctx, a.withRoom(ctx, a.pending(plan.Create), nil))
 	a.prune(ctx)
-	overQuota, refusal := a.create(ctx, overQuota)
+	overQuota, refusal := a.create(ctx, append(unreplaced, overQuota...))
 	for _, c := range overQuota {
 		a.end(c, fmt.Errorf("the organisation's plan has no room for it; delete a resource, or raise the quota (%w)", refusal))
 	}
@@ -110,12 +114,10 @@ func (a *applier) run(ctx context.Context, changes []*plan.Change, do func(*plan
 func (a *applier) halted(ctx context.Context) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, err := range []error{context.Cause(ctx), context.Cause(a.Stop), a.broken} {
-		if err != nil {
-			return err
-		}
+	if a.committed {
+		return cmp.Or(context.Cause(ctx), a.broken)
 	}
-	return nil
+	return cmp.Or(context.Cause(ctx), context.Cause(a.Stop), a.broken)
 }
 
 // end records the outcome of a change.
@@ -129,7 +131,7 @@ func (a *applier) end(c *plan.Change, err error) {
 		return
 	}
 	a.fail(c, err)
-	if failure, ok := errors.AsType[*pangolin.Error](err); ok && failure.Status == 401 {
+	if failure, ok := errors.AsType[*pangolin.Error](err); ok && failure.Status == http.StatusUnauthorized {
 		a.broken = errors.New("the API key is no longer accepted")
 	}
 	// Each of these has used up its retries; so would all the rest.
@@ -159,25 +161,6 @@ func (a *applier) report(c *plan.Change, reason, message string) {
 		a.plan.Problems = append(a.plan.Problems, plan.Problem{
 			Severity: plan.Error, Reason: reason, Source: source, Key: c.Key, Message: message, Namespace: c.Namespace})
 	}
-}
-
-// checkVacant keeps a resource off a key that another has yet to leave:
-// Pangolin would route to both, and judge access by the older.
-func (a *applier) checkVacant(c *plan.Change, occupants []*pangolin.Row) error {
-	if (c.Action == plan.Update || c.Action == plan.Adopt) && c.Before.Key == c.Key {
-		return nil
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if c.Action == plan.Replace && !a.vacated[c.ResourceID] {
-		return fmt.Errorf("resource %d has not been deleted", c.ResourceID)
-	}
-	for _, row := range occupants {
-		if !a.vacated[row.ID] {
-			return fmt.Errorf("resource %d (%q) is still on this host; mend its source, or delete it in the dashboard", row.ID, row.Name)
-		}
-	}
-	return nil
 }
 
 // checkGeoRules fails the changes with a rule that could never match.

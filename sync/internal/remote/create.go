@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func (a *applier) create(ctx context.Context, changes []*plan.Change) (overQuota
 // failing, or turning down the key.
 func refused(err error) bool {
 	failure, ok := errors.AsType[*pangolin.Error](err)
-	return ok && !pangolin.Uncertain(err) && !pangolin.Denied(err) && failure.Status != 401
+	return ok && !pangolin.Uncertain(err) && !pangolin.Denied(err) && failure.Status != http.StatusUnauthorized
 }
 
 // send applies one blueprint, all or nothing. What a failed one leaves behind

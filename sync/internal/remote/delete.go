@@ -8,24 +8,34 @@ import (
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
-// makeRoom deletes what stands where a resource is to be made or moved.
-func (a *applier) makeRoom(ctx context.Context) {
-	needsRoom := map[string]bool{}
-	for _, c := range a.pending(plan.Replace, plan.Update) {
-		needsRoom[c.Key] = c.Action == plan.Replace || c.Before.Key != c.Key
+// replace deletes and creates with nothing in between, as the hosts are down
+// meanwhile. It returns the changes that found no room in the quota.
+func (a *applier) replace(ctx context.Context) []*plan.Change {
+	changes, doomed := a.pending(plan.Replace), map[int]bool{}
+	for _, c := range append(a.inTheWay(changes), changes...) {
+		doomed[c.ResourceID] = true
 	}
-	a.deleteByKey(ctx, slices.DeleteFunc(a.pending(plan.Replace, plan.Delete), func(c *plan.Change) bool {
-		return c.Action == plan.Delete && (!c.Duplicate || !needsRoom[c.Key])
-	}))
+	changes = a.withRoom(ctx, changes, doomed)
+	a.deleteByKey(ctx, append(a.inTheWay(changes), changes...))
+
+	a.committed = true
+	defer func() { a.committed = false }()
+	changes = slices.DeleteFunc(changes, func(c *plan.Change) bool { return !a.vacated[c.ResourceID] })
+	overQuota, _ := a.create(ctx, a.withRoom(ctx, changes, nil))
+	return overQuota
 }
 
 // prune makes the remaining deletes, unless a failure has cast doubt on them.
 func (a *applier) prune(ctx context.Context) {
+	if a.halted(ctx) != nil {
+		return
+	}
 	failedKeys, failedCreates := map[string]bool{}, map[string]string{}
 	for _, c := range a.plan.Changes {
-		if c.Status == plan.Failed {
+		// A replace is also left undone when a delete that it waits for fails.
+		if c.Status == plan.Failed || c.Action == plan.Replace && !a.vacated[c.ResourceID] {
 			failedKeys[c.Key] = true
-			if c.Action == plan.Create {
+			if c.Action == plan.Create || c.Action == plan.Replace {
 				failedCreates[c.Namespace] = c.Key
 			}
 		}
@@ -43,20 +53,24 @@ func (a *applier) prune(ctx context.Context) {
 	}))
 }
 
-// deleteByKey deletes each key's resources from the newest to the oldest. The
-// oldest decides who is admitted, so none of the others ever gets to.
+// deleteByKey deletes each key's resources from the newest to the oldest.
 func (a *applier) deleteByKey(ctx context.Context, changes []*plan.Change) {
 	byKey := map[string][]*plan.Change{}
 	for _, c := range changes {
-		byKey[c.Before.Key] = append(byKey[c.Before.Key], c)
+		if !a.vacated[c.ResourceID] {
+			byKey[c.Before.Key] = append(byKey[c.Before.Key], c)
+		}
 	}
 	each(a.options.Concurrency, slices.Sorted(maps.Keys(byKey)), func(key string) {
-		slices.SortFunc(byKey[key], func(a, b *plan.Change) int { return b.ResourceID - a.ResourceID })
+		slices.SortFunc(byKey[key], newestFirst)
 		for _, c := range byKey[key] {
 			if a.halted(ctx) != nil {
 				return
 			}
-			err := a.client.DeleteResource(ctx, c.ResourceID)
+			err := a.checkSuccessors(c)
+			if err == nil {
+				err = a.client.DeleteResource(ctx, c.ResourceID)
+			}
 			if err != nil || c.Action == plan.Delete {
 				a.end(c, err)
 			}
