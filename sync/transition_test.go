@@ -44,6 +44,19 @@ func TestNeverMoreOpen(t *testing.T) {
 	}
 }
 
+// These are too rare for the generator's usual count.
+func TestNeverMoreOpenInRareCases(t *testing.T) {
+	both := stance{SSO: true, Password: true, Backend: "web"}
+	for name, tr := range map[string]transition{
+		"an adoption killed before it sets the secret": {Origin: "unowned", Before: both, After: both, Rotated: true, KillAfter: 1},
+		"a whitelist with old entries": {Origin: "ours", KillAfter: 9,
+			Before: stance{SSO: true, Whitelist: []string{"*@example.net"}, Backend: "web"},
+			After:  stance{SSO: true, WhitelistOn: true, Whitelist: []string{"cy@example.org"}, Backend: "web"}},
+	} {
+		t.Run(name, func(t *testing.T) { tr.judge(t, filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))) })
+	}
+}
+
 const (
 	transitionHost = "app.example.com"
 	strayedHost    = "strayed.example.com"
