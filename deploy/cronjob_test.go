@@ -29,6 +29,7 @@ func TestCronJob(t *testing.T) {
 		r.sync()
 		r.wantSettled("blog", "web")
 		r.wantState()
+		r.wantPermitted()
 		if pangolin.Admits(t, "web"+w.suffix, pangolintest.Visitor{}) || !pangolin.Admits(t, "blog"+w.suffix, pangolintest.Visitor{}) {
 			t.Error("want blog to be public, and web not")
 		}
@@ -97,6 +98,7 @@ func TestNamespaces(t *testing.T) {
 	r.sync()
 	r.wantSettled("web")
 	r.wantState()
+	r.wantPermitted()
 	if roles := w.kubectl("get", "clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/name=pangolin-sync", "-o", "name"); roles.want(t, 0).stdout != "" {
 		t.Errorf("want Roles alone, got %s", roles)
 	}
@@ -130,6 +132,7 @@ func TestSecrets(t *testing.T) {
 		}
 		r.wantSettled("web")
 	}
+	r.wantPermitted()
 }
 
 func TestConfigAndWriteResourceID(t *testing.T) {

@@ -230,3 +230,10 @@ func (r *release) wantState() {
 	r.t.Helper()
 	r.kubectl("get", "-n", r.namespace, "lease/pangolin-sync-"+r.owner, "configmap/pangolin-sync-"+r.owner).want(r.t, 0)
 }
+
+// wantPermitted has doctor check the ServiceAccount, so that its list and the chart's agree.
+func (r *release) wantPermitted(args ...string) {
+	r.t.Helper()
+	account := "system:serviceaccount:" + r.namespace + ":" + r.name
+	r.laptop(append([]string{"doctor", "--as", account}, args...)...).want(r.t, 0, "may do all that is needed")
+}

@@ -87,6 +87,7 @@ func TestGatewayAPI(t *testing.T) {
 
 			r.sync()
 			r.wantSettled(":2222", ":5353", "grpc", "http")
+			r.wantPermitted()
 			w.wantTrue("shop", "gateway/edge", ".status", "Programmed")
 			for _, route := range []string{"httproute/http", "grpcroute/grpc", "tcproute/tcp", "udproute/udp"} {
 				w.wantTrue("shop", route, ".status.parents[0]", "Accepted")
@@ -134,6 +135,7 @@ func TestLoadBalancerServices(t *testing.T) {
 
 	r.sync()
 	r.wantSettled(":5432", "web")
+	r.wantPermitted()
 	w.wantSet("shop", "service/db", address)
 	w.wantSet("shop", "service/db", resourceID)
 

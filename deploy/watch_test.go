@@ -77,6 +77,7 @@ func TestWatch(t *testing.T) {
 			}
 			stop()
 			r.wantState()
+			r.wantPermitted("--for=watch", "--leader-elect")
 			r.wantSettled(want...)
 		})
 	}
