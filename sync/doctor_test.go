@@ -224,3 +224,20 @@ func TestDoctorNamesEachMissingVerb(t *testing.T) {
 	onBehalf.options.StateNamespace = "absent"
 	onBehalf.diagnoses(sync.Failed, sync.DiagnoseOptions{}, "cluster: there is no namespace absent")
 }
+
+func TestDoctorAsksForRoutesOnlyWhereTheyAreRead(t *testing.T) {
+	w := standInCluster(t)
+	w.kube.InstallGatewayAPI(t)
+	w.grantTo("router", "shop", verbsOn("ingresses, services", "list"))
+	w.actAs("router")
+	w.options.Namespaces = []string{"shop"}
+
+	lacks := fmt.Sprint(w.diagnosis(sync.Failed, sync.DiagnoseOptions{}))
+	mentions(t, lacks, "--gateway-api=false", "may not list referencegrants (gateway.networking.k8s.io) in shop",
+		"may not patch httproutes/status", "may not patch gateways/status")
+	if strings.Contains(lacks, "gatewayclasses") || strings.Contains(lacks, "referencegrants/status") {
+		t.Errorf("it asks for more than a Role needs: %s", lacks)
+	}
+	w.options.GatewayAPI = false
+	w.diagnoses(sync.Failed, sync.DiagnoseOptions{ReadOnly: true})
+}
