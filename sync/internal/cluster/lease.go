@@ -142,7 +142,7 @@ func (l *watchedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionReco
 }
 
 func (l *watchedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	return l.wrote(l.Interface.Create(ctx, record))
+	return l.wrote(record, l.Interface.Create(ctx, record))
 }
 
 func (l *watchedLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
@@ -153,17 +153,18 @@ func (l *watchedLock) Update(ctx context.Context, record resourcelock.LeaderElec
 	if lost {
 		return fmt.Errorf("the Lease %s is no longer ours", l.name)
 	}
-	return l.wrote(l.Interface.Update(ctx, record))
+	return l.wrote(record, l.Interface.Update(ctx, record))
 }
 
-func (l *watchedLock) wrote(err error) error {
+func (l *watchedLock) wrote(record resourcelock.LeaderElectionRecord, err error) error {
 	if err != nil {
 		return l.note(err)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.ours, l.holder = true, l.Identity()
-	l.expiry.Reset(renewDeadline)
+	// Others count the term from the write, however late its reply came.
+	l.expiry.Reset(time.Until(record.RenewTime.Add(renewDeadline)))
 	return nil
 }
 
