@@ -3,12 +3,17 @@ package sync_test
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
 	gosync "sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -326,4 +331,45 @@ func (tr *trial) checkStatuses(p *plan.Plan, err error) {
 	if counts[plan.Done] < len(p.Changes) {
 		mentions(tr.t, fmt.Sprint(err), fmt.Sprintf("stopped with %d change", counts[plan.Failed]), fmt.Sprintf("%d not attempted", counts[plan.NotAttempted]))
 	}
+}
+
+// This one runs live too: each run dies after one more write than the last, and
+// never hears that it landed.
+func TestRunsThatKeepDyingGetThere(t *testing.T) {
+	inFiles(t, func(t *testing.T, w *world) {
+		set := func(manifests []string) {
+			w.write(strings.ReplaceAll(documents(manifests), `.example.com"`, `.guard.example.com"`))
+		}
+		set(mixedBefore())
+		w.apply()
+		kept := []int{w.id(guarded("paths")), w.id(guarded("locked")), w.id(guarded("broken"))}
+		set(mixedAfter())
+
+		var writesLeft atomic.Int64
+		proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(w.env.URL))(t))
+		proxy.ErrorLog = log.New(io.Discard, "", 0)
+		mortal := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+			if writesLeft.Load() <= 0 {
+				panic(http.ErrAbortHandler)
+			} else if r.Method != http.MethodGet && writesLeft.Add(-1) == 0 {
+				proxy.ServeHTTP(httptest.NewRecorder(), r)
+				panic(http.ErrAbortHandler)
+			}
+			proxy.ServeHTTP(rw, r)
+		}))
+		defer mortal.Close()
+		w.options.Pangolin.BaseURL, w.options.Concurrency = mortal.URL, 1
+		for life := int64(1); ; life++ {
+			writesLeft.Store(life)
+			if _, err := w.try(sync.Publish); err == nil {
+				expect(t, "died at least four times", life > 4, true)
+				break
+			} else if life == 12 {
+				t.Fatalf("the runs make no headway: %v", err)
+			}
+		}
+		w.settled()
+		expect(t, "resources", len(w.rows()), 7)
+		expect(t, "ids", []int{w.id(guarded("paths")), w.id(guarded("locked")), w.id(guarded("broken"))}, kept)
+	})
 }
