@@ -76,7 +76,7 @@ type Resource struct {
 	SSO                  Flag    `json:"sso"`
 	WhitelistEnabled     Flag    `json:"emailWhitelistEnabled"`
 	ApplyRules           Flag    `json:"applyRules"`
-	SkipToIdPID          int     `json:"skipToIdpId"`
+	SkipToIdPID          int     `json:"skipToIdpId"` //nolint:revive // IdP is so spelt
 	PostAuthPath         string  `json:"postAuthPath"`
 	// SharedPolicyID is 0 unless a shared policy decides the access.
 	SharedPolicyID int `json:"resourcePolicyId"`
@@ -101,7 +101,7 @@ type Patch struct {
 	SSO                  *bool             `json:"sso,omitempty"`
 	WhitelistEnabled     *bool             `json:"emailWhitelistEnabled,omitempty"`
 	ApplyRules           *bool             `json:"applyRules,omitempty"`
-	SkipToIdPID          *Nullable[int]    `json:"skipToIdpId,omitempty"`
+	SkipToIdPID          *Nullable[int]    `json:"skipToIdpId,omitempty"` //nolint:revive // IdP is so spelt
 	PostAuthPath         *Nullable[string] `json:"postAuthPath,omitempty"`
 	// SharedPolicyID must be repeated in every patch of a resource that has
 	// one, or the server erases the resource's overrides.

@@ -21,7 +21,7 @@ type onceKey struct{}
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
 	// Without an error the reply is yet to be read; we are asked again after.
 	if err == nil || ctx.Err() != nil || ctx.Value(onceKey{}) != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // the caller keeps the attempt's own error
 	}
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal.transient(), nil

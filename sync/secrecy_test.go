@@ -123,7 +123,7 @@ func TestErrorsInSourcesQuoteNoSecret(t *testing.T) {
 	w := filesWorld(t, pangolintest.Start(t, hushedSites()))
 	for _, annotation := range []string{
 		"password-secret-ref=login", "pincode-secret-ref=login", "basic-auth-secret-ref=login",
-		"password-secret-ref=Put hush-here by mistake",
+		"password-secret-ref=Put hush-here by mistake", "password-secret-ref=Hush hush-pass/word",
 		`headers=[{"name": "Authorization", "value": "hush-` + "`" + `"}]`,
 		`headers=[{"name": "Authorization: hush-token"}]`, `headers=Authorization: hush-token`, `headers=[{"hush-token": ""}]`,
 	} {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode"
@@ -114,11 +115,10 @@ func FuzzHostsAndPaths(f *testing.F) {
 	config := fuzzConfig(f)
 	hostPattern := regexp.MustCompile(`^(\*\.)?[a-z0-9.-]+$`)
 	f.Fuzz(func(t *testing.T, host, path, request string, mode uint8) {
-		kind, annotations := networkingv1.PathTypePrefix, map[string]string{}
-		if mode%3 == 1 {
+		exact, regex := mode%3 == 1, mode%3 == 2
+		kind, annotations := networkingv1.PathTypePrefix, map[string]string{Prefix + "use-regex": strconv.FormatBool(regex)}
+		if exact {
 			kind = networkingv1.PathTypeExact
-		} else if mode%3 == 2 {
-			annotations[Prefix+"use-regex"] = "true"
 		}
 		r := fuzzTranslate(t, config, annotations, host, path, kind)
 		if r == nil {
@@ -135,12 +135,13 @@ func FuzzHostsAndPaths(f *testing.F) {
 			}
 			prefix := "/" + strings.Trim(path, "/")
 			want := prefix == "/" || request == prefix || strings.HasPrefix(request, prefix+"/")
-			if mode%3 == 1 {
+			switch {
+			case exact:
 				want = request == path
-			} else if mode%3 == 2 && route.Path != "" {
+			case regex && route.Path != "":
 				at := regexp.MustCompile(strings.TrimPrefix(path, "^")).FindStringIndex(request)
 				want = at != nil && at[0] == 0
-			} else if mode%3 == 2 {
+			case regex:
 				want = true
 			}
 			if got != want && strings.HasPrefix(request, "/") && utf8.ValidString(request) {

@@ -132,7 +132,7 @@ func (a *applier) stage(ctx context.Context, c *creation, row *pangolin.Row, do 
 		return err
 	}
 	if live.Locked != "" {
-		return errors.New(live.Locked)
+		return unsupportedError{errors.New(live.Locked)} // later runs hold it for the same reason
 	}
 	return do(ctx, c, live, have)
 }
