@@ -57,11 +57,13 @@ func (m *Matching) withholdBlocked() {
 		}
 	}
 	m.withhold("HostInUse", func(c *Change) string {
-		if c.Action != Create && c.Action != Replace {
+		if c.Action == Delete {
 			return ""
 		}
 		for _, l := range m.contests[c.Key].strays {
-			if !leaving[l.ID] {
+			// The oldest resource on a host decides who is admitted, even if disabled.
+			enables := c.Action == Update && l.ID < c.ResourceID && !c.Before.Enabled && c.After.Enabled
+			if !leaving[l.ID] && (c.Action == Create || c.Action == Replace || enables) {
 				return fmt.Sprintf("resource %d (%q) was moved onto this host from one that is held; mend that one's source, or move it back in the dashboard", l.ID, l.Name)
 			}
 		}

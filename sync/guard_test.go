@@ -339,6 +339,35 @@ func TestAResourceThatLeavesAHostUncoversNoOther(t *testing.T) {
 	}
 }
 
+func TestAHostIsNotEnabledBehindAnOlderResource(t *testing.T) {
+	a, b := guarded("a"), guarded("b")
+	for name, c := range map[string]struct {
+		older   string
+		sources []string
+		errors  []string
+	}{
+		"a duplicate":          {older: plan.Identifier("test", "blog", b)},
+		"one that moves":       {older: plan.Identifier("test", "shop", a), sources: []string{ingress("shop/a", a)}},
+		"one that is replaced": {older: plan.Identifier("test", "shop", a), sources: []string{ingress("blog/a", a)}},
+		"one that is held": {
+			older: plan.Identifier("test", "shop", a), sources: []string{ingress("shop/a", a, "ssso=true")}, errors: []string{"HostInUse", "InvalidAnnotation"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
+			w.env.Server.Edit(func(s *pangolintest.State) {
+				s.Resources = []pangolintest.Resource{{FullDomain: b, NiceID: c.older}, {FullDomain: b, NiceID: plan.Identifier("test", "shop", b), SSO: true}}
+			})
+			seen := witnessOf(w.env.Server)
+			w.write(append(c.sources, ingress("shop/b", b))...)
+			w.apply(c.errors...)
+			expect(t, "admits an admin", w.env.Admits(t, b, pangolintest.Visitor{Role: "Admin"}), c.errors == nil)
+			for _, state := range seen.take() {
+				expect(t, "admits anyone", state.Admits(b, pangolintest.Visitor{}), false)
+			}
+		})
+	}
+}
+
 func TestAFullQuotaIsFreedBeforeACreate(t *testing.T) {
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Quota: 2}))
 	w.write(ingress("shop/a", guarded("a")), ingress("shop/b", guarded("b")))
