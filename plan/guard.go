@@ -26,6 +26,7 @@ func (m *Matching) guard() {
 		})
 		m.withholdBlocked()
 	}
+	m.reportShared()
 }
 
 func (c *Change) deletes() bool { return c.Action == Delete || c.Action == Replace }
@@ -48,27 +49,68 @@ func (m *Matching) doubtOfAll() string {
 	return ""
 }
 
-// withholdBlocked holds the hosts that another's resource is on and will not leave.
-func (m *Matching) withholdBlocked() {
-	leaving := map[int]bool{}
+// leaving returns the ids of the resources that the plan changes or deletes.
+func (m *Matching) leaving() map[int]bool {
+	ids := map[int]bool{}
 	for _, changes := range [][]Change{m.changes, m.duplicateDeletions()} {
 		for i := range changes {
-			leaving[changes[i].ResourceID] = true
+			ids[changes[i].ResourceID] = true
 		}
 	}
+	return ids
+}
+
+func describeStray(l *Live) string {
+	return fmt.Sprintf("resource %d (%q) was moved onto this host from one that is held; mend that one's source, or move it back in the dashboard", l.ID, l.Name)
+}
+
+// reportShared warns of hosts that only look right: another's resource stays on
+// them, takes requests, and may decide who is admitted.
+func (m *Matching) reportShared() {
+	leaving := m.leaving()
+	for _, host := range m.hosts {
+		if host.Wanted == nil {
+			continue
+		}
+		for _, l := range m.contests[host.Key].strays {
+			if leaving[l.ID] {
+				continue
+			}
+			for _, problem := range errorsOn(host, "HostShared", describeStray(l)) {
+				problem.Severity = Warning
+				m.problems = append(m.problems, problem)
+			}
+		}
+	}
+}
+
+// withholdBlocked holds the hosts that another's resource is on and will not leave.
+func (m *Matching) withholdBlocked() {
+	leaving := m.leaving()
 	m.withhold("HostInUse", func(c *Change) string {
 		if c.Action == Delete {
 			return ""
 		}
 		for _, l := range m.contests[c.Key].strays {
-			// The oldest resource on a host decides who is admitted, even if disabled.
-			enables := c.Action == Update && l.ID < c.ResourceID && !c.Before.Enabled && c.After.Enabled
-			if !leaving[l.ID] && (c.Action == Create || c.Action == Replace || enables) {
-				return fmt.Sprintf("resource %d (%q) was moved onto this host from one that is held; mend that one's source, or move it back in the dashboard", l.ID, l.Name)
+			if !leaving[l.ID] && c.blockedBy(l) {
+				return describeStray(l)
 			}
 		}
 		return ""
 	})
+}
+
+// blockedBy reports whether a change must wait for another resource to leave its
+// key. The oldest on a host decides who is admitted, even if it is disabled.
+func (c *Change) blockedBy(other *Live) bool {
+	switch {
+	case c.Action != Update:
+		return c.Action != Adopt
+	case other.ID < c.ResourceID:
+		return !c.Before.Enabled && c.After.Enabled
+	default:
+		return other.Enabled && (!c.Before.Enabled || !c.After.Enabled)
+	}
 }
 
 // withhold turns each change that objection finds fault with into an error.

@@ -68,6 +68,9 @@ func TestGuards(t *testing.T) {
 		"a withheld replace keeps its duplicates": {
 			wanted: claims{claim("docs", "a")}, live: resources{made("shop", "a"), made("blog", "a")}, policy: limited("0"),
 			want: []string{"DeleteWithheld docs a"}},
+		"a host that shares with a held resource is told": {
+			wanted: claims{claim("shop", "a", held), claim("blog", "b", public)}, live: resources{made("shop", "a", movedTo("b")), made("blog", "b")},
+			want: []string{"update b #2", "Broken shop a", "HostShared blog b"}},
 		"a held resource keeps the host that it was moved onto": {
 			wanted: claims{claim("shop", "a", held), claim("blog", "b")}, live: resources{made("shop", "a", movedTo("b")), made("blog", "c")},
 			want: []string{"Broken shop a", "HostInUse blog b", "DeleteWithheld blog c"}},

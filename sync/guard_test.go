@@ -368,6 +368,32 @@ func TestAHostIsNotEnabledBehindAnOlderResource(t *testing.T) {
 	}
 }
 
+func TestADisabledResourceOpensNoNewerOne(t *testing.T) {
+	a, b := guarded("a"), guarded("b")
+	for name, c := range map[string]struct {
+		older, newer string
+		sources      []string
+	}{
+		"before it moves": {plan.Identifier("test", "shop", a), plan.Identifier("test", "shop", b),
+			[]string{ingress("shop/a", a, "sso=false"), ingress("shop/b", b)}},
+		"while its duplicate serves": {plan.Identifier("test", "shop", b), plan.Identifier("test", "blog", b),
+			[]string{ingress("shop/b", b, "sso=false", "enabled=false")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
+			w.env.Server.Edit(func(s *pangolintest.State) {
+				s.Resources = []pangolintest.Resource{{FullDomain: b, NiceID: c.older, SSO: true}, {FullDomain: b, NiceID: c.newer, SSO: true, Enabled: true}}
+			})
+			seen := witnessOf(w.env.Server)
+			w.write(c.sources...)
+			w.apply()
+			for _, state := range seen.take() {
+				expect(t, "admits anyone", state.Admits(b, pangolintest.Visitor{}), false)
+			}
+		})
+	}
+}
+
 func TestAFullQuotaIsFreedBeforeACreate(t *testing.T) {
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Quota: 2}))
 	w.write(ingress("shop/a", guarded("a")), ingress("shop/b", guarded("b")))

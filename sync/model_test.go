@@ -250,7 +250,9 @@ func (m *model) apply(t *rapid.T) {
 	}
 	state := m.server.State()
 	for id, s := range m.sources {
-		if slices.ContainsFunc(p.Problems, func(p plan.Problem) bool { return p.Severity == plan.Error && p.Key == s.Host }) {
+		if slices.ContainsFunc(p.Problems, func(p plan.Problem) bool {
+			return p.Key == s.Host && (p.Severity == plan.Error || p.Reason == "HostShared")
+		}) {
 			continue
 		}
 		if n := len(resourcesOn(state, s.Host)); n != 1 {

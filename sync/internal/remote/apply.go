@@ -70,9 +70,9 @@ func (r *Remote) Apply(ctx context.Context, p *plan.Plan, job Job) error {
 	update := func(c *plan.Change) error {
 		return a.update(ctx, c.ResourceID, r.details[c.ResourceID], c.Before, c.After)
 	}
-	a.run(ctx, slices.DeleteFunc(a.pending(plan.Update, plan.Adopt), a.needsRoom), update)
+	a.run(ctx, slices.DeleteFunc(a.pending(plan.Update, plan.Adopt), a.waits), update)
 	a.makeRoom(ctx)
-	a.move(ctx, update)
+	a.moveAll(ctx)
 	unreplaced := a.replace(ctx)
 	a.run(ctx, a.withRoom(ctx, a.pending(plan.Update), nil), update) // those that waited
 	overQuota, _ := a.create(ctx, a.withRoom(ctx, a.pending(plan.Create), nil))
