@@ -48,7 +48,7 @@ func TestAFailedKubernetesReadWritesNothing(t *testing.T) {
 		b.reply(rw, r)
 		return true
 	})
-	for _, path := range []string{"/ingresses", "/ingressclasses", "/services", "/secrets/login"} {
+	for _, path := range []string{"/ingresses", "/ingressclasses", "/services", "/secrets/login", "/apis/gateway.networking.k8s.io"} {
 		replies := map[string]http.HandlerFunc{
 			"500":         kubeStatus(500, metav1.StatusReasonInternalError),
 			"401":         kubeStatus(401, metav1.StatusReasonUnauthorized),
@@ -56,7 +56,11 @@ func TestAFailedKubernetesReadWritesNothing(t *testing.T) {
 			"200 in HTML": kubeReply(200, "text/html", "<h1>Sign in</h1>"),
 			"cut short":   kubeReply(200, "application/json", `{"items":[`),
 		}
-		if !strings.Contains(path, "secrets") { // a missing Secret holds only its host
+		if !strings.Contains(path, "secrets") {
+			replies["200 and something else"] = kubeReply(200, "application/json", `{"message":"maintenance"}`)
+		}
+		// A missing Secret holds only its host, and a missing API group is no fault.
+		if !strings.Contains(path, "secrets") && !strings.Contains(path, "gateway") {
 			replies["403"], replies["404"] = kubeStatus(403, metav1.StatusReasonForbidden), kubeStatus(404, metav1.StatusReasonNotFound)
 			replies["200 and empty"] = kubeReply(200, "application/json", "")
 			replies["second page expired"] = func(rw http.ResponseWriter, r *http.Request) {

@@ -2,17 +2,22 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 )
+
+// errNotKubernetes is for a reply, such as a proxy's, that would decode as "none".
+var errNotKubernetes = errors.New("the reply is not the API server's")
 
 // View says what to list in a cluster.
 type View struct {
@@ -79,7 +84,14 @@ func listIn[T metav1.Object](ctx context.Context, namespaces []string, what stri
 
 // list appends all of a kind, page by page, without the bulk that we never read.
 func list[T metav1.Object](ctx context.Context, what string, into *[]T, page pager.ListPageFunc) error {
-	lister := pager.New(page)
+	lister := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		got, err := page(ctx, options)
+		// Any JSON object decodes as an empty list, but only a real one has a version.
+		if versioned, ok := got.(metav1.ListInterface); err == nil && ok && versioned.GetResourceVersion() == "" && meta.LenList(got) == 0 {
+			return nil, errNotKubernetes
+		}
+		return got, err
+	})
 	lister.PageBufferSize = 1
 	err := lister.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		object, ok := item.(T)

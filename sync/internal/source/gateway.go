@@ -27,6 +27,8 @@ func GatewayResources(ctx context.Context, client kubernetes.Interface) ([]schem
 		return nil, nil
 	} else if err != nil {
 		return nil, discoveryError(err)
+	} else if group.Name != gatewayv1.GroupName {
+		return nil, discoveryError(errNotKubernetes)
 	}
 
 	var found []schema.GroupVersionResource
@@ -40,6 +42,8 @@ func GatewayResources(ctx context.Context, client kubernetes.Interface) ([]schem
 		var resources metav1.APIResourceList
 		if err := getJSON(ctx, api.Get().AbsPath("apis", gatewayv1.GroupName, version), &resources); err != nil {
 			return nil, discoveryError(err)
+		} else if resources.GroupVersion == "" {
+			return nil, discoveryError(errNotKubernetes)
 		}
 		for _, resource := range resources.APIResources {
 			if i := slices.Index(missing, resource.Name); i >= 0 {
