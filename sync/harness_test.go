@@ -193,6 +193,7 @@ func (w *world) id(key string) int {
 	row := w.row(key)
 	if row == nil {
 		w.t.Fatalf("no resource is on %s", key)
+		return 0
 	}
 	return row.ID
 }

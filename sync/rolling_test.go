@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	gosync "sync"
+	"sync/atomic"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -106,7 +107,7 @@ func (w *world) runsQuietly() {
 }
 
 func TestRollingAt200Hosts(t *testing.T) {
-	inCluster(t, func(t *testing.T, w *world) {
+	inCluster(t, func(_ *testing.T, w *world) {
 		w.options.Rolling = true
 		w.growFleet(0, 200)
 		w.costs("the first sync", 200, 16)
@@ -136,24 +137,26 @@ func TestFullRefreshReadsOnlyWhatIsOn(t *testing.T) {
 func TestAQuietRunIsQuietInTheCluster(t *testing.T) {
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.options.Rolling, w.options.Audit = true, 0
-	var counts []int
+	var counts []int64
 	for _, to := range []int{5, 50} {
 		w.growFleet(len(w.rows()), to)
 		w.apply()
 		ledger := w.ledger().ResourceVersion
 		w.env.Server.ResetRequests()
 
-		direct := w.options.Kubeconfig
-		requests := w.tapCluster()
-		w.counted()
-		w.options.Kubeconfig = direct
-		seen := slices.DeleteFunc(requests(), func(r string) bool { return strings.Contains(r, "/leases") })
-		for _, request := range seen {
-			if !strings.HasPrefix(request, http.MethodGet) && !strings.Contains(request, "dryRun=All") {
-				t.Errorf("a quiet run sent %s", request)
+		var requests atomic.Int64
+		tapped := *w
+		tapped.throughProxy(func(_ http.ResponseWriter, r *http.Request) bool {
+			if strings.Contains(r.URL.Path, "/leases") {
+				return false
 			}
-		}
-		counts = append(counts, len(seen))
+			if requests.Add(1); r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
+				t.Errorf("a quiet run sent %s %s", r.Method, r.URL)
+			}
+			return false
+		})
+		tapped.counted()
+		counts = append(counts, requests.Load())
 		expect(t, "the ledger's version", w.ledger().ResourceVersion, ledger)
 		expect(t, "writes to Pangolin", slices.ContainsFunc(w.env.Server.Requests(), pangolintest.Request.Write), false)
 	}
