@@ -37,7 +37,7 @@ func access(r *plan.Resource) string {
 	}
 	if ranges, ok := a.AllowList(); ok {
 		who += ", only from " + strings.Join(ranges, ", ")
-	} else if a.HasLogin() && slices.ContainsFunc(a.ActiveRules(), func(r plan.Rule) bool { return r.Action == plan.Allow }) {
+	} else if a.HasLogin() && !r.Public() && slices.ContainsFunc(a.ActiveRules(), func(r plan.Rule) bool { return r.Action == plan.Allow }) {
 		who += ", but some rules SKIP THE LOGIN"
 	}
 	if a.Blocked {
