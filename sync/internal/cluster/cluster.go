@@ -9,9 +9,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
 const (
@@ -39,7 +40,7 @@ type Options struct {
 type Cluster struct {
 	// Config is for clients of other API groups. It speaks JSON.
 	Config *rest.Config
-	Client kubernetes.Interface
+	Client kube.Client
 
 	owner, stateNamespace string
 }
@@ -65,7 +66,7 @@ func Connect(options Options) (*Cluster, error) {
 	builtIn := rest.CopyConfig(config)
 	builtIn.ContentType = runtime.ContentTypeProtobuf
 	builtIn.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	client, err := kubernetes.NewForConfig(builtIn)
+	client, err := kube.New(builtIn)
 	if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}

@@ -89,7 +89,7 @@ func (c *Cluster) patch(ctx context.Context, object *desired.Source, patch any, 
 	if kind.Group == "" {
 		root = "api"
 	}
-	result := c.Client.Discovery().RESTClient().Patch(types.MergePatchType).AbsPath(root, object.APIVersion).
+	result := c.Client.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(root, object.APIVersion).
 		NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "").
 		Resource(resourceOf(object.Kind)).Name(object.GetName()).SubResource(subresource...).
 		Param("fieldManager", component).SetHeader("Accept", runtime.ContentTypeJSON).Body(data).Do(ctx)

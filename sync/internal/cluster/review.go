@@ -7,8 +7,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
 // As returns a connection that acts as another user.
@@ -17,7 +18,7 @@ func (c *Cluster) As(user string) (*Cluster, error) {
 	other.Config = rest.CopyConfig(c.Config)
 	other.Config.Impersonate = rest.ImpersonationConfig{UserName: user}
 	var err error
-	other.Client, err = kubernetes.NewForConfig(other.Config)
+	other.Client, err = kube.New(other.Config)
 	return &other, err
 }
 

@@ -11,9 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
+
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
 // errNotKubernetes is for a reply, such as a proxy's, that would decode as "none".
@@ -22,7 +23,7 @@ var errNotKubernetes = errors.New("the reply is not the API server's")
 // View says what to list in a cluster.
 type View struct {
 	Config *rest.Config
-	Client kubernetes.Interface
+	Client kube.Client
 	// Namespaces limits the view. Empty means all of them.
 	Namespaces []string
 	// GatewayAPI has the Gateway API's kinds listed, where they are installed.

@@ -11,17 +11,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
 // GatewayResources returns the Gateway API's resources that a run reads and
 // the cluster has, each at its newest version. Without the CRDs that takes one
 // request, and no permission.
-func GatewayResources(ctx context.Context, client kubernetes.Interface) ([]schema.GroupVersionResource, error) {
-	api := client.Discovery().RESTClient()
+func GatewayResources(ctx context.Context, client kube.Client) ([]schema.GroupVersionResource, error) {
+	api := client.CoreV1().RESTClient()
 	var group metav1.APIGroup
 	if err := getJSON(ctx, api.Get().AbsPath("apis", gatewayv1.GroupName), &group); apierrors.IsNotFound(err) {
 		return nil, nil
@@ -76,7 +77,7 @@ func readGatewayAPI(ctx context.Context, view View, objects *Objects) error {
 }
 
 func listGatewayKind(ctx context.Context, view View, resource schema.GroupVersionResource, objects *Objects) error {
-	api, in := view.Client.Discovery().RESTClient(), view.Namespaces
+	api, in := view.Client.CoreV1().RESTClient(), view.Namespaces
 	switch resource.Resource {
 	case "gatewayclasses":
 		err := list(ctx, "GatewayClasses", &objects.GatewayClasses, jsonPages[gatewayv1.GatewayClassList](api, resource)(metav1.NamespaceAll))
