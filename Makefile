@@ -27,7 +27,7 @@ test: tools ## Run the tests, on a real API server and a stand-in Pangolin
 test-live: tools ## Run the tests against the Pangolin that PANGOLIN_TEST_* name
 	@$(foreach name,$(LIVE_REQUIRED),: "$${$(name):?is not set; see docs/development.md}";)
 	@.ci/tools.sh traefik
-	go test -timeout 60m -p 1 -count=1 ./pangolin/... ./sync/... ./cmd/...
+	go test -timeout 60m -p 1 -count=1 ./pangolin/... ./sync/... ./cmd/... ./deploy/...
 
 lint: ## Run go vet and golangci-lint
 	@.ci/tools.sh golangci-lint
