@@ -18,7 +18,6 @@ import (
 	"github.com/pangolinsync/pangolin-sync/internal/kubetest"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/pangolin/pangolintest"
-	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
 // BenchmarkOwnCost measures the binary alone, with one Ingress and one Service
@@ -81,13 +80,13 @@ func BenchmarkAgainstTheFloor(b *testing.B) {
 	b.ReportMetric(totals["first-s"]/totals["floor-s"], "first/floor")
 }
 
-// floor creates the fleet's resources by bare blueprints of 25.
+// floor creates the fleet's resources by bare blueprints of 25, with no labels.
 func (w *world) floor(hosts int) time.Duration {
 	start, batch := time.Now(), map[string]pangolin.Entry{}
 	for i := range hosts {
 		batch[fmt.Sprint("floor-", i)] = pangolin.Entry{
 			Name: fmt.Sprint("floor-", i), Protocol: "http", FullDomain: fleetHost(i), Enabled: true,
-			Auth: &pangolin.EntryAuth{SSO: true}, Labels: plan.Labels("floor"),
+			Auth: &pangolin.EntryAuth{SSO: true},
 			Targets: []pangolin.EntryTarget{{Site: w.env.Sites[0], Method: "http", Hostname: "web.fleet.svc.cluster.local", Port: 80}},
 		}
 		if len(batch) == 25 {
