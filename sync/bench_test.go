@@ -68,7 +68,7 @@ func BenchmarkAgainstTheFloor(b *testing.B) {
 		totals["floor-s"] += w.floor(hosts).Seconds()
 		w.empty()
 		for _, run := range [][]string{{"first", "--refresh=rolling"}, {"quiet", "--refresh=rolling"}, {"no-audit", "--refresh=rolling", "--audit=0"}, {"full"}} {
-			cost := w.exec(b, binary, append([]string{"apply", "--auto-approve"}, run[1:]...)...)
+			cost := w.exec(b, binary, append([]string{"apply", "--auto-approve", "--log-level=debug"}, run[1:]...)...)
 			totals[run[0]+"-s"] += cost.wall.Seconds()
 			totals[run[0]+"-requests"] += float64(cost.requests)
 		}
@@ -86,7 +86,7 @@ func (w *world) floor(hosts int) time.Duration {
 	for i := range hosts {
 		batch[fmt.Sprint("floor-", i)] = pangolin.Entry{
 			Name: fmt.Sprint("floor-", i), Protocol: "http", FullDomain: fleetHost(i), Enabled: true,
-			Auth: &pangolin.EntryAuth{SSO: true},
+			Auth:    &pangolin.EntryAuth{SSO: true},
 			Targets: []pangolin.EntryTarget{{Site: w.env.Sites[0], Method: "http", Hostname: "web.fleet.svc.cluster.local", Port: 80}},
 		}
 		if len(batch) == 25 {
@@ -132,14 +132,15 @@ func buildBinary(b *testing.B) string {
 type runCost struct {
 	wall, cpu time.Duration
 	mib       float64
-	requests  int
+	// requests is counted from the debug log, if that is on.
+	requests int
 }
 
 // exec runs the binary on the world. It watches memory through /proc, since the
 // figure that wait gives starts from this much larger process's own.
 func (w *world) exec(b *testing.B, binary string, args ...string) (cost runCost) {
 	var log bytes.Buffer
-	cmd := exec.Command(binary, append(args, "--log-level=debug")...)
+	cmd := exec.Command(binary, args...)
 	cmd.Stderr, cmd.Env = &log, []string{
 		"KUBECONFIG=" + w.options.Kubeconfig, "PANGOLIN_API_KEY=" + w.env.Key, "PANGOLIN_SYNC_PANGOLIN_BASE_URL=" + w.env.URL,
 		"PANGOLIN_SYNC_ORG=" + w.env.Org, "PANGOLIN_SYNC_SITE=" + w.env.Sites[0], "PANGOLIN_SYNC_OWNER=test",
