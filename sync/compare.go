@@ -82,7 +82,7 @@ func (r *run) resolve(org *desired.Organisation) desired.Result {
 func (r *run) policy() plan.Policy {
 	o := &r.options
 	policy := plan.Policy{
-		Owner: r.config.Owner, Namespaces: o.Namespaces, Prune: o.Prune && r.goal != Migrate, MaxDeletes: o.MaxDeletes,
+		Owner: o.Owner, Namespaces: o.Namespaces, Prune: o.Prune && r.goal != Migrate, MaxDeletes: o.MaxDeletes,
 		Adopt: o.Adopt, AdoptFromOwner: o.AdoptFromOwner,
 	}
 	if r.goal == Destroy {

@@ -1,7 +1,6 @@
 package sync
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -149,7 +148,7 @@ func (o *Options) translation() *desired.Config {
 		upstreams[name] = desired.Upstream(upstream)
 	}
 	return &desired.Config{
-		Owner:   cmp.Or(o.Owner, "any"), // validation needs none
+		Owner:   o.Owner,
 		Classes: o.IngressClasses, GatewayAPI: o.GatewayAPI, LoadBalancers: o.LoadBalancers,
 		Sites: sortedSet(o.Sites), AllowedSites: o.AllowedSites,
 		AllowedHosts: o.AllowedHosts, ExcludedHosts: o.ExcludedHosts, AllowedPorts: o.AllowedPorts,

@@ -13,6 +13,7 @@ import (
 
 // Config is the operator's say in the translation.
 type Config struct {
+	// Owner is empty in a validation for any owner.
 	Owner   string
 	Classes []string
 	// GatewayAPI and LoadBalancers switch those kinds of source on.

@@ -121,7 +121,7 @@ func (x *gatewayIndex) classStanding(name string) Standing {
 		return Unknown
 	case class.Spec.ControllerName != Controller:
 		return Others
-	case cmp.Or(class.Labels[OwnerLabel], x.config.Owner) != x.config.Owner:
+	case x.config.Owner != "" && cmp.Or(class.Labels[OwnerLabel], x.config.Owner) != x.config.Owner:
 		return OtherOwners
 	}
 	return Ours
