@@ -1,0 +1,41 @@
+package saved_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/pangolinsync/pangolin-sync/internal/saved"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+func approvedPlan(token string) *plan.Plan {
+	return &plan.Plan{
+		FormatVersion: 1,
+		Summary:       plan.Summary{Create: 1},
+		Problems:      []plan.Problem{{Severity: plan.Error, Reason: "UnknownDomain", Source: "Ingress/shop/old", Key: "example.org", Message: "no such domain"}},
+		Changes: []plan.Change{{Action: plan.Create, Key: "app.example.com", Sources: []string{"Ingress/shop/web"}, Namespace: "shop", After: &plan.Resource{
+			Key: "app.example.com", Identifier: "k8s-prod--shop-28059829b105", Name: "shop-web-app", Enabled: true, SSL: true,
+			Headers: []plan.Header{{Name: "X-Token", Value: token}},
+			Access:  plan.Access{SSO: true, Roles: []string{"Member"}, Password: &plan.Secret{Ref: "shop/login#password", Version: "0a1b2c3d4e5f"}},
+			Targets: []plan.Target{{Route: plan.Route{Path: "^/api(/|$)", Match: "regex", Priority: 104}, Site: "edge", Scheme: "http", Host: "web", Port: 80}},
+		}}},
+	}
+}
+
+// What a release has saved must open in every later one, so the file never changes.
+func TestFormat1(t *testing.T) {
+	s, err := saved.Read("testdata/format-1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(s.Check(approvedPlan("swordfish")), s.CheckTarget(saved.Target{BaseURL: "https://api.example.com/v1/", Org: "acme", Owner: "prod"})); err != nil {
+		t.Error(err)
+	}
+	if got := s.Settings["filename"]; !slices.Equal(got, []string{"a.yaml", "b.yaml"}) {
+		t.Errorf("the files are %q", got)
+	}
+	if _, stale := errors.AsType[*saved.StaleError](s.Check(approvedPlan("tunafish"))); !stale {
+		t.Error("a plan with another masked value passed")
+	}
+}
