@@ -1,10 +1,6 @@
 package main
 
-import (
-	"github.com/spf13/cobra"
-
-	"github.com/pangolinsync/pangolin-sync/sync"
-)
+import "github.com/spf13/cobra"
 
 func (a *app) validate() *cobra.Command {
 	return &cobra.Command{
@@ -44,17 +40,11 @@ login methods are read, not its rules or roles.`,
   pangolin-sync status -n shop -o json`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			syncer, err := a.setUp(cmd, nil)
+			p, err := a.judgedPlan(cmd)
 			if err != nil {
 				return err
 			}
-			result, err := syncer.Plan(cmd.Context(), sync.Publish)
-			if err != nil {
-				return err
-			}
-			a.progress.clear()
-			a.judge(result.Plan)
-			return a.printer.Status(result.Plan)
+			return a.printer.Status(p)
 		},
 	}
 }

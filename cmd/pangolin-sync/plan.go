@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pangolinsync/pangolin-sync/internal/saved"
+	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync"
 )
 
@@ -27,28 +28,37 @@ func (a *app) plan() *cobra.Command {
   pangolin-sync plan --detailed-exitcode`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			syncer, err := a.setUp(cmd, nil)
+			p, err := a.judgedPlan(cmd)
 			if err != nil {
 				return err
 			}
-			result, err := syncer.Plan(cmd.Context(), sync.Publish)
-			if err != nil {
-				return err
-			}
-			a.progress.clear()
-			if detailed && !result.Plan.Empty() {
+			if detailed && !p.Empty() && a.exitCode == 0 {
 				a.exitCode = exitPending
 			}
-			a.judge(result.Plan)
-			if err := a.printer.Plan(result.Plan); err != nil || out == "" {
+			if err := a.printer.Plan(p); err != nil || out == "" {
 				return err
 			}
-			return saved.New(result.Plan, a.target(), givenPlanningFlags(cmd.Flags())).Write(out)
+			return saved.New(p, a.target(), givenPlanningFlags(cmd.Flags())).Write(out)
 		},
 	}
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 when there are changes")
 	cmd.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for apply")
 	return cmd
+}
+
+// judgedPlan plans, and sets the exit code for the plan's problems.
+func (a *app) judgedPlan(cmd *cobra.Command) (*plan.Plan, error) {
+	syncer, err := a.setUp(cmd, nil)
+	if err != nil {
+		return nil, err
+	}
+	result, err := syncer.Plan(cmd.Context(), sync.Publish)
+	if err != nil {
+		return nil, err
+	}
+	a.progress.clear()
+	a.judge(result.Plan)
+	return result.Plan, nil
 }
 
 func (a *app) target() saved.Target {
