@@ -2,7 +2,6 @@ package sync
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,13 +76,8 @@ func (d *doctor) find(check string, verdict Verdict, format string, args ...any)
 
 // fail reports each of the errors that err joins.
 func (d *doctor) fail(check string, err error) {
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
-		d.find(check, Failed, "%v", err)
-		return
-	}
-	for _, part := range joined.Unwrap() {
-		d.fail(check, part)
+	for _, line := range text.ErrorLines(err) {
+		d.find(check, Failed, "%s", line)
 	}
 }
 

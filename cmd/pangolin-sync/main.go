@@ -3,12 +3,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/pangolinsync/pangolin-sync/internal/text"
@@ -51,26 +49,11 @@ func run(ctx context.Context, args []string, streams streams) int {
 // fail prints an error, one line for each of its causes.
 func (a *app) fail(ctx context.Context, err error) {
 	a.progress.clear()
-	for _, line := range errorLines(err) {
+	for _, line := range text.ErrorLines(err) {
 		if a.log != nil && a.settings.logFormat == "json" {
 			a.log.ErrorContext(ctx, line)
 		} else {
 			fmt.Fprintln(a.err, "Error:", text.Printable(line))
 		}
 	}
-}
-
-// errorLines splits only what [errors.Join] joined. Any other line break may be
-// somebody's text.
-func errorLines(err error) (lines []string) {
-	var joined interface{ Unwrap() []error }
-	if errors.As(err, &joined) {
-		for _, part := range joined.Unwrap() {
-			lines = append(lines, errorLines(part)...)
-		}
-	}
-	if strings.Join(lines, "\n") != err.Error() {
-		return []string{err.Error()}
-	}
-	return lines
 }

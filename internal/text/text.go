@@ -2,6 +2,7 @@
 package text
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -41,6 +42,21 @@ func PrintableJSON(encoded string) string {
 		}
 	}
 	return out.String()
+}
+
+// ErrorLines splits only what [errors.Join] joined. Any other line break may be
+// somebody's text.
+func ErrorLines(err error) (lines []string) {
+	var joined interface{ Unwrap() []error }
+	if errors.As(err, &joined) {
+		for _, part := range joined.Unwrap() {
+			lines = append(lines, ErrorLines(part)...)
+		}
+	}
+	if strings.Join(lines, "\n") != err.Error() {
+		return []string{err.Error()}
+	}
+	return lines
 }
 
 // Suggest returns ` (did you mean "x"?)` for a near miss, or nothing.
