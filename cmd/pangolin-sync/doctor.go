@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -66,14 +65,10 @@ func countVerdicts(findings []sync.Finding, verdict sync.Verdict) (n int) {
 
 func printFindings(to render.Printer, findings []sync.Finding) error {
 	if to.Format == render.JSON {
-		encoded, err := json.MarshalIndent(struct {
+		return text.WriteJSON(to.Out, struct {
 			FormatVersion int            `json:"formatVersion"`
 			Findings      []sync.Finding `json:"findings"`
-		}{plan.FormatVersion, findings}, "", "  ")
-		if err == nil {
-			_, err = fmt.Fprintln(to.Out, text.PrintableJSON(string(encoded)))
-		}
-		return err
+		}{plan.FormatVersion, findings})
 	}
 
 	var body strings.Builder

@@ -2,8 +2,10 @@
 package text
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,12 +29,16 @@ func Printable(s string) string {
 	return out.String()
 }
 
-// PrintableJSON escapes, in JSON's own way, what an encoder leaves as it is but
-// a terminal would act on.
-func PrintableJSON(encoded string) string {
+// WriteJSON writes an indented document. It also escapes, in JSON's own way, what
+// an encoder leaves as it is but a terminal would act on.
+func WriteJSON(w io.Writer, data any) error {
+	encoded, err := json.MarshalIndent(data, "", "  ")
+	if err != nil {
+		return err
+	}
 	var out strings.Builder
-	out.Grow(len(encoded))
-	for _, r := range encoded {
+	out.Grow(len(encoded) + 1)
+	for _, r := range string(encoded) {
 		if r <= '~' || unicode.IsGraphic(r) {
 			out.WriteRune(r)
 			continue
@@ -41,7 +47,9 @@ func PrintableJSON(encoded string) string {
 			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	return out.String()
+	out.WriteByte('\n')
+	_, err = io.WriteString(w, out.String())
+	return err
 }
 
 // ErrorLines splits only what [errors.Join] joined. Any other line break may be

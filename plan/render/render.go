@@ -5,7 +5,6 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -118,7 +117,7 @@ func (pr Printer) write(data any, p page) error {
 	var out strings.Builder
 	switch pr.Format {
 	case JSON:
-		return writeJSON(pr.Out, data)
+		return text.WriteJSON(pr.Out, data)
 	case Markdown:
 		markdown(&out, p)
 	default:
@@ -129,14 +128,5 @@ func (pr Printer) write(data any, p page) error {
 		out.WriteString("\n")
 	}
 	_, err := io.WriteString(pr.Out, out.String())
-	return err
-}
-
-func writeJSON(w io.Writer, data any) error {
-	encoded, err := json.MarshalIndent(data, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(w, text.PrintableJSON(string(encoded))+"\n")
 	return err
 }

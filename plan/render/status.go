@@ -32,7 +32,7 @@ func (pr Printer) Status(p *plan.Plan) error {
 		hosts[i] = statusOf(host)
 	}
 	if pr.Format == JSON {
-		return writeJSON(pr.Out, struct {
+		return text.WriteJSON(pr.Out, struct {
 			FormatVersion int            `json:"formatVersion"`
 			Hosts         []hostStatus   `json:"hosts"`
 			Problems      []plan.Problem `json:"problems"`
