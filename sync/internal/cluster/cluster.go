@@ -12,13 +12,14 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
 const (
 	component = "pangolin-sync"
 	// ownerLabel marks the objects that a run makes.
-	ownerLabel = "pangolin.ingress.k8s.io/owner"
+	ownerLabel = desired.OwnerLabel
 )
 
 // ErrNoCluster is returned when nothing says which cluster to use.

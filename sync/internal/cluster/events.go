@@ -17,7 +17,7 @@ import (
 )
 
 // problemLabel marks the Events of problems, so that one list finds them.
-const problemLabel = "pangolin.ingress.k8s.io/problem"
+const problemLabel = desired.Prefix + "problem"
 
 // events records each change and problem on its sources. A problem's Event is
 // named after the problem, so there is one for as long as Kubernetes keeps it.

@@ -6,7 +6,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
-	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
 )
 
 func (f *feedback) ingresses(ctx context.Context) {
@@ -29,8 +28,4 @@ func (f *feedback) ingresses(ctx context.Context) {
 		}
 		f.update(ctx, source, status)
 	}
-}
-
-func (c *Cluster) patchIngress(ctx context.Context, ingress *networkingv1.Ingress, patch any) error {
-	return c.patch(ctx, &desired.Source{Object: ingress, Kind: "Ingress", APIVersion: networkingv1.SchemeGroupVersion.String()}, patch)
 }

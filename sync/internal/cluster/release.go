@@ -38,7 +38,8 @@ func (c *Cluster) Release(ctx context.Context, ingresses []*networkingv1.Ingress
 			if err != nil || len(found.Items) == 0 {
 				return err
 			}
-			return c.patchIngress(ctx, listed, map[string]any{"metadata": map[string]any{
+			source := &desired.Source{Object: listed, Kind: "Ingress", APIVersion: networkingv1.SchemeGroupVersion.String()}
+			return c.patch(ctx, source, map[string]any{"metadata": map[string]any{
 				"resourceVersion": found.Items[0].ResourceVersion, // the whole list of finalizers is replaced
 				"finalizers":      slices.DeleteFunc(found.Items[0].Finalizers, func(name string) bool { return name == finalizer }),
 				"annotations":     map[string]any{passwordHashKey: nil, pincodeHashKey: nil},
