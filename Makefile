@@ -7,6 +7,10 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 LIVE_REQUIRED := PANGOLIN_TEST_URL PANGOLIN_TEST_ORG PANGOLIN_TEST_SITE PANGOLIN_TEST_KEY
 OFFLINE       := env $(addprefix -u ,$(LIVE_REQUIRED) PANGOLIN_TEST_INTERNAL_URL)
 
+# golangci-lint finds cached results by content but keeps absolute paths in them, so results from
+# another checkout, or from this one before a move, escape the exclusions. Hence a cache per path.
+LINT_CACHE = $(CURDIR)/.tools/lint-cache/$(firstword $(shell pwd -P | cksum))
+
 .PHONY: help build demo tools test test-live lint fuzz bench generate dist
 
 help: ## List the targets
@@ -32,7 +36,7 @@ test-live: tools ## Run the tests against the Pangolin that PANGOLIN_TEST_* name
 lint: ## Run go vet and golangci-lint
 	@.ci/tools.sh golangci-lint
 	go vet $(PACKAGES)
-	PATH="$$PATH:$(CURDIR)/.tools/bin" golangci-lint run $(PACKAGES)
+	PATH="$$PATH:$(CURDIR)/.tools/bin" GOLANGCI_LINT_CACHE="$(LINT_CACHE)" golangci-lint run $(PACKAGES)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@$(OFFLINE) .ci/fuzz.sh $(FUZZTIME) $(PACKAGES)
