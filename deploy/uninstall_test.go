@@ -22,6 +22,9 @@ func (r *release) uninstall(before func(hook result)) result {
 		return err == nil && len(job.Status.Conditions) == 0
 	})
 
+	if suspended(job) {
+		t.Fatal("the hook's Job is suspended")
+	}
 	hook := run(t, r.pod(r.namespace, &job.Spec.Template).Cmd)
 	before(hook)
 
@@ -39,6 +42,8 @@ func (r *release) uninstall(before func(hook result)) result {
 	check(t, err)
 	return finish()
 }
+
+func suspended(job *batchv1.Job) bool { return job.Spec.Suspend != nil && *job.Spec.Suspend }
 
 // wantGone checks that nothing of the chart's is left, the hook included.
 func (r *release) wantGone() {
@@ -107,4 +112,12 @@ func TestFailedHookKeepsTheRelease(t *testing.T) {
 	r.uninstall(func(hook result) { hook.want(t, 0) }).want(t, 0)
 	r.wantGone()
 	w.wantPublished()
+}
+
+// kubectl knows no hooks, and would run the Job as soon as it is applied.
+func TestRenderedHookIsSuspended(t *testing.T) {
+	jobs := objects[batchv1.Job](t, template(t, "pangolin-sync", "uninstallPolicy: Delete").want(t, 0).stdout, "Job")
+	if len(jobs) != 1 || !suspended(jobs[0]) {
+		t.Errorf("the Jobs are %+v, want one that is suspended", jobs)
+	}
 }

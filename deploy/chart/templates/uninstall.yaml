@@ -41,6 +41,11 @@ metadata:
     {{- toYaml $hook | nindent 4 }}
     helm.sh/hook-weight: "1"
 spec:
+  {{- /* Only an install or an upgrade can look anything up. What `helm template` prints may be applied by a tool that knows no hooks. */}}
+  {{- if not (lookup "v1" "ServiceAccount" .Release.Namespace "") }}
+  # Suspended, since it was rendered without a cluster. Resuming it deletes the owner's resources.
+  suspend: true
+  {{- end }}
   backoffLimit: 0
   activeDeadlineSeconds: {{ include "pangolin-sync.deadline" . }}
   template:
