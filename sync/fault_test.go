@@ -107,7 +107,7 @@ func (tr *trial) serve(handler http.Handler, use func(*sync.Syncer)) {
 	listener := httptest.NewServer(handler)
 	defer listener.Close()
 	tr.options.Pangolin.BaseURL = listener.URL
-	use(must(sync.New(tr.options))(tr.t))
+	use(must(sync.New(tr.options))(tr.t).SkipSleep(func() {}))
 }
 
 func (tr *trial) apply(disturb disturbance) (result sync.Result, err error) {

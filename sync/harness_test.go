@@ -32,6 +32,8 @@ type world struct {
 	// kube is nil when the sources are a file.
 	kube    *kubetest.Cluster
 	options sync.Options
+	// slept is called where a run on the stand-in would wait out Pangolin's caches.
+	slept func()
 }
 
 func newWorld(t testing.TB, env *pangolintest.Env) *world {
@@ -45,7 +47,7 @@ func newWorld(t testing.TB, env *pangolintest.Env) *world {
 		t.Fatal(err)
 	}
 	t.Cleanup(api.Close)
-	return &world{t: t, env: env, api: api, options: options}
+	return &world{t: t, env: env, api: api, options: options, slept: func() {}}
 }
 
 // filesWorld reads its sources from a file, which write replaces.
@@ -115,6 +117,9 @@ func (w *world) syncer() *sync.Syncer {
 	syncer, err := sync.New(w.options)
 	if err != nil {
 		w.t.Fatal(err)
+	}
+	if w.env.Server != nil {
+		return syncer.SkipSleep(w.slept)
 	}
 	return syncer
 }

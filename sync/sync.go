@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
@@ -42,6 +43,7 @@ type Result struct {
 type Syncer struct {
 	options Options
 	config  *desired.Config
+	sleep   func(context.Context, time.Duration) error
 }
 
 // New checks the options. It reads nothing.
@@ -53,7 +55,7 @@ func New(options Options) (*Syncer, error) {
 	if err := errors.Join(options.check(), config.Check()); err != nil {
 		return nil, err
 	}
-	return &Syncer{options: options, config: config}, nil
+	return &Syncer{options: options, config: config, sleep: sleep}, nil
 }
 
 // Plan returns what Apply would do. It writes nothing, anywhere.

@@ -266,8 +266,7 @@ func (tr transition) judge(t *testing.T, w *world) int {
 
 	reset(tr.live())
 	before := sightsOf(server.State())
-	var states []pangolintest.State
-	server.OnWrite(func(s pangolintest.State) { states = append(states, s) })
+	caches := cachesOf(w)
 	w.options.Adopt, w.options.RewriteSecrets = []string{transitionHost}, tr.Rotated && tr.Origin != "unowned"
 
 	var writes atomic.Int32
@@ -285,10 +284,18 @@ func (tr transition) judge(t *testing.T, w *world) int {
 	}
 	finished := w.apply()
 
-	for i, state := range states {
+	for i, state := range caches.states {
 		for s := range sightsOf(state) {
 			if !before[s] && !after[s] {
-				t.Fatalf("after write %d of %d, neither side allows %+v\n%+v\n%s", i+1, len(states), s, state.Resources, show(killed.Plan))
+				t.Fatalf("after write %d of %d, neither side allows %+v\n%+v\n%s", i+1, len(caches.states), s, state.Resources, show(killed.Plan))
+			}
+		}
+	}
+	for _, state := range caches.mixes {
+		for s := range sightsOf(state) {
+			// Routes are Traefik's, which takes them up in its own time.
+			if s.what == "" && !before[s] && !after[s] {
+				t.Fatalf("from its caches Pangolin can allow %+v, and neither side does\n%+v\n%s", s, state.Resources, show(killed.Plan))
 			}
 		}
 	}

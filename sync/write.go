@@ -15,27 +15,15 @@ const grace = 20 * time.Second
 
 // write applies the plan, then reports in the cluster.
 func (r *run) write(stop context.Context) error {
-	ctx, cancel := context.WithCancelCause(r.permit)
-	defer cancel(nil)
-	go func() {
-		select {
-		case <-ctx.Done():
-			return
-		case <-stop.Done():
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(grace):
-			cancel(fmt.Errorf("%w, and calls in flight did not finish in %s", context.Cause(stop), grace))
-		}
-	}()
+	ctx, cancel := withGrace(r.permit, stop)
+	defer cancel()
 
 	if r.memory != nil && r.memory.forget(r.plan) {
 		if err := r.cluster.SaveLedger(ctx, r.memory.ledger); err != nil {
 			return err
 		}
 	}
-	err := r.remote.Apply(ctx, r.plan, remote.Job{Owner: r.options.Owner, Stop: stop, Credential: func(ref string) (user, value string) {
+	err := r.remote.Apply(ctx, r.plan, remote.Job{Owner: r.options.Owner, Stop: stop, Sleep: r.sleep, Credential: func(ref string) (user, value string) {
 		return r.credentials[ref].User, r.credentials[ref].Value
 	}})
 	if r.cluster == nil || ctx.Err() != nil {
@@ -53,4 +41,24 @@ func (r *run) write(stop context.Context) error {
 		}
 	}
 	return err
+}
+
+// withGrace returns a context that ends with permit, or a while after stop.
+func withGrace(permit, stop context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(permit)
+	release := context.AfterFunc(stop, func() {
+		if sleep(ctx, grace) == nil {
+			cancel(fmt.Errorf("%w, and calls in flight did not finish in %s", context.Cause(stop), grace))
+		}
+	})
+	return ctx, func() { release(); cancel(nil) }
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
 }

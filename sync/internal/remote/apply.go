@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +23,8 @@ type Job struct {
 	Credential func(ref string) (user, value string)
 	// Stop, once done, lets the changes under way finish and starts no more.
 	Stop context.Context //nolint:containedctx // a signal, not a scope for calls
+	// Sleep waits, unless its context ends first.
+	Sleep func(context.Context, time.Duration) error
 }
 
 type applier struct {
@@ -119,6 +122,13 @@ func (a *applier) halted(ctx context.Context) error {
 		return cmp.Or(context.Cause(ctx), a.broken)
 	}
 	return cmp.Or(context.Cause(ctx), context.Cause(a.Stop), a.broken)
+}
+
+// brokenBy returns why not even a change under way can be finished, if so.
+func (a *applier) brokenBy() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.broken
 }
 
 // end records the outcome of a change.

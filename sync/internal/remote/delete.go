@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -61,25 +62,68 @@ func (a *applier) deleteByKey(ctx context.Context, changes []*plan.Change) {
 			byKey[c.Before.Key] = append(byKey[c.Before.Key], c)
 		}
 	}
-	each(a.options.Concurrency, slices.Sorted(maps.Keys(byKey)), func(key string) {
-		slices.SortFunc(byKey[key], newestFirst)
-		for _, c := range byKey[key] {
-			if a.halted(ctx) != nil {
-				return
+	for _, queue := range byKey {
+		slices.SortFunc(queue, newestFirst)
+	}
+	for len(byKey) > 0 {
+		var round []*plan.Change
+		for _, key := range slices.Sorted(maps.Keys(byKey)) {
+			round = append(round, byKey[key][0])
+		}
+		a.deleteAll(ctx, round)
+		for _, c := range round {
+			key := c.Before.Key
+			if byKey[key] = byKey[key][1:]; len(byKey[key]) == 0 || !a.vacated[c.ResourceID] {
+				delete(byKey, key)
 			}
-			err := a.checkSuccessors(c)
-			if err == nil {
-				err = a.client.DeleteResource(ctx, c.ResourceID)
-			}
-			if err != nil || c.Action == plan.Delete {
-				a.end(c, err)
-			}
-			if err != nil {
-				return
-			}
+		}
+	}
+}
+
+// deleteAll deletes resources that are on different keys. Those that must be
+// blocked first go last, after one wait for them all.
+func (a *applier) deleteAll(ctx context.Context, changes []*plan.Change) {
+	var blocked []*plan.Change
+	each(a.options.Concurrency, changes, func(c *plan.Change) {
+		if a.halted(ctx) != nil {
+			return
+		}
+		if err := a.checkSuccessors(c); err != nil {
+			a.end(c, err)
+			return
+		}
+		switch ruled, err := a.shut(ctx, c); {
+		case err != nil:
+			a.end(c, err)
+		case ruled:
 			a.mu.Lock()
-			a.vacated[c.ResourceID] = true
-			a.mu.Unlock()
+			defer a.mu.Unlock()
+			blocked = append(blocked, c)
+		default:
+			a.deleted(c, a.client.DeleteResource(ctx, c.ResourceID))
 		}
 	})
+	if len(blocked) == 0 {
+		return
+	}
+	cut := a.Sleep(ctx, cacheLife)
+	each(a.options.Concurrency, blocked, func(c *plan.Change) {
+		// A block has put the change under way, so Stop does not keep it back.
+		err := cmp.Or(cut, a.brokenBy())
+		if err == nil {
+			err = a.client.DeleteResource(ctx, c.ResourceID)
+		}
+		a.deleted(c, leftBlocked(err))
+	})
+}
+
+// deleted records the outcome of a delete, which is only half of a replace.
+func (a *applier) deleted(c *plan.Change, err error) {
+	if err != nil || c.Action == plan.Delete {
+		a.end(c, err)
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.vacated[c.ResourceID] = true
 }

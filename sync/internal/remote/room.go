@@ -87,7 +87,7 @@ func (a *applier) move(ctx context.Context, c *plan.Change) error {
 	// Its new access is not meant for those that it leaves behind.
 	if decides && !before.Access.Blocked && !plan.Equal(before.Access, c.After.Access) {
 		before.Access.Blocked = true
-		if err := a.client.UpdateResource(ctx, c.ResourceID, pangolin.Patch{BlockAccess: new(true)}); err != nil {
+		if err := a.client.UpdateResource(ctx, c.ResourceID, pangolin.Patch{BlockAccess: new(true), SharedPolicyID: a.details[c.ResourceID].sharedPolicyID}); err != nil {
 			return err
 		}
 	}

@@ -30,9 +30,9 @@ func (a *applier) update(ctx context.Context, id int, have *details, before, aft
 		return err
 	}
 	// New backends are to be seen only through the narrower access.
-	steps := []func(context.Context) error{u.access, u.routes}
+	first, second := u.access, u.routes
 	if widens {
-		slices.Reverse(steps)
+		first, second = second, first
 	}
 	err := u.patch(ctx, func(r *plan.Resource) {
 		r.Identifier = after.Identifier // so that a next run knows it as ours
@@ -42,14 +42,22 @@ func (a *applier) update(ctx context.Context, id int, have *details, before, aft
 	if err != nil {
 		return err
 	}
-	for _, step := range append(steps, u.reveal) {
+	for _, step := range []func(context.Context) error{u.outlastSettings, first, second, u.outlastRules, u.reveal} {
 		if err := step(ctx); err != nil && cover {
-			return fmt.Errorf("%w; the host refuses everyone until a run finishes this change", err)
+			return leftBlocked(err)
 		} else if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// leftBlocked adds to an error, if any, what it means for a host that we blocked.
+func leftBlocked(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; the host refuses everyone until a run finishes this change", err)
 }
 
 // identityProvider goes first and alone. It admits nobody, and a key cannot
@@ -94,10 +102,8 @@ func (u *update) needsCover(widens, narrows bool) bool {
 	case !widens || !narrows:
 		return false
 	}
-	sameRules := slices.Equal(before.ActiveRules(), after.ActiveRules())
-	before.ApplyRules, before.Rules, after.ApplyRules, after.Rules = false, nil, false, nil
 	// Half of each would mix one side's rules or backends with the other's login.
-	return !sameBackends(u.before, u.after) || !sameRules && !plan.Equal(before, after)
+	return !sameBackends(u.before, u.after) || u.swapsBoth()
 }
 
 // sameBackends reports whether visitors reach the same things. A host header

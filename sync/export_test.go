@@ -1,0 +1,18 @@
+package sync
+
+import (
+	"context"
+	"time"
+)
+
+// WithGrace is tested alone, where time can be faked.
+var WithGrace = withGrace
+
+// SkipSleep has the Syncer call instead where it would wait out Pangolin's caches.
+func (s *Syncer) SkipSleep(instead func()) *Syncer {
+	s.sleep = func(ctx context.Context, _ time.Duration) error {
+		instead()
+		return context.Cause(ctx)
+	}
+	return s
+}
