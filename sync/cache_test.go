@@ -1,6 +1,7 @@
 package sync_test
 
 import (
+	"net/http"
 	"reflect"
 	"slices"
 	"testing"
@@ -155,7 +156,7 @@ func TestAHostThatIsWantedAgainLosesItsBlock(t *testing.T) {
 
 	w.remove(listed)
 	w.env.Server.Intercept(func(r pangolintest.Request) pangolintest.Fault {
-		if r.Method == "DELETE" {
+		if r.Method == http.MethodDelete {
 			return pangolintest.InternalError
 		}
 		return pangolintest.NoFault

@@ -6,7 +6,9 @@ import (
 )
 
 // WithGrace is tested alone, where time can be faked.
-var WithGrace = withGrace
+func WithGrace(permit, stop context.Context) (context.Context, context.CancelFunc) {
+	return withGrace(permit, stop)
+}
 
 // SkipSleep has the Syncer call instead where it would wait out Pangolin's caches.
 func (s *Syncer) SkipSleep(instead func()) *Syncer {
