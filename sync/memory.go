@@ -32,11 +32,9 @@ type memory struct {
 
 // recall tells each live secret which version it was last set to, if known.
 func (m *memory) recall(pairs []*plan.Pair, r *remote.Remote, translation *desired.Translation) {
-	m.sources, m.seen = map[string]*desired.Source{}, make(map[int]string, len(pairs))
+	m.seen = make(map[int]string, len(pairs))
 	if translation != nil {
-		for _, source := range translation.Sources {
-			m.sources[source.ID()] = source
-		}
+		m.sources = translation.SourcesByID()
 	}
 	for _, pair := range pairs {
 		row := r.Row(pair.Live.ID)

@@ -36,8 +36,7 @@ func (r *run) read(ctx context.Context) error {
 func (r *run) readSources(ctx context.Context) (err error) {
 	o := &r.options
 	if r.cluster != nil {
-		r.objects, err = source.ReadCluster(ctx, source.View{
-			Config: r.cluster.Config, Client: r.cluster.Client, Namespaces: o.Namespaces, GatewayAPI: o.GatewayAPI})
+		r.objects, err = source.ReadCluster(ctx, source.View{Client: r.cluster.Client, Namespaces: o.Namespaces, GatewayAPI: o.GatewayAPI})
 	} else {
 		r.objects, err = readFiles(ctx, o)
 	}

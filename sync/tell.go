@@ -24,7 +24,7 @@ func (r *run) tell(ctx context.Context) {
 	}
 	r.plan.Report(r.cluster.Tell(ctx, cluster.Outcome{
 		Translation: r.translation, Plan: r.plan, Address: r.addressOf,
-		Namespaces: r.options.Namespaces, WriteIDs: r.options.WriteResourceID,
+		Namespaces: r.view(), WriteIDs: r.options.WriteResourceID,
 	})...)
 }
 

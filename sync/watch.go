@@ -102,10 +102,7 @@ func (r *run) lead(ctx context.Context, standBy func(), work func(context.Contex
 		if ctx.Err() == nil {
 			log.WarnContext(ctx, "Cannot tell who leads, and will keep trying", "reason", err.Error())
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(leaderRetry):
-		}
+		_ = sleep(ctx, leaderRetry) // Watch sees for itself that ctx has ended
 		return nil
 	}
 	defer lease.Release()

@@ -18,10 +18,14 @@ type StaleError struct {
 
 func (e *StaleError) Error() string {
 	what := "the sources or Pangolin have"
-	if e.Was.Empty() && e.Now.Empty() && len(e.Was.Problems)+len(e.Now.Problems) == 0 {
+	if e.showsNothing() {
 		what = "the value of a masked header has"
 	}
 	return what + " changed since the plan was made, so nothing was applied; plan again"
+}
+
+func (e *StaleError) showsNothing() bool {
+	return e.Was.Empty() && e.Now.Empty() && len(e.Was.Problems)+len(e.Now.Problems) == 0
 }
 
 // CheckTarget returns an error unless the plan was made for this target.
@@ -42,7 +46,7 @@ func (s *Plan) CheckTarget(target Target) error {
 // Check returns a [*StaleError] unless p has the same changes and errors.
 func (s *Plan) Check(p *plan.Plan) error {
 	stale := &StaleError{Was: only(&s.Plan, p), Now: only(p, &s.Plan)}
-	if stale.Was.Empty() && stale.Now.Empty() && len(stale.Was.Problems)+len(stale.Now.Problems) == 0 && maskedDigest(p, s.Salt) == s.Masked {
+	if stale.showsNothing() && maskedDigest(p, s.Salt) == s.Masked {
 		return nil
 	}
 	return stale

@@ -22,10 +22,7 @@ const problemLabel = desired.Prefix + "problem"
 // events records each change and problem on its sources. A problem's Event is
 // named after the problem, so there is one for as long as Kubernetes keeps it.
 func (f *feedback) events(ctx context.Context) {
-	sources := make(map[string]*desired.Source, len(f.Translation.Sources))
-	for _, source := range f.Translation.Sources {
-		sources[source.ID()] = source
-	}
+	sources := f.Translation.SourcesByID()
 	now := metav1.Now()
 	for _, change := range f.Plan.Changes {
 		for _, id := range change.Sources {
@@ -70,11 +67,7 @@ func gist(problem plan.Problem) string {
 // list, the create finds the Event already there.
 func (f *feedback) recordedProblems(ctx context.Context) map[string]bool {
 	recorded := map[string]bool{}
-	namespaces := f.Namespaces
-	if len(namespaces) == 0 {
-		namespaces = []string{metav1.NamespaceAll}
-	}
-	for _, namespace := range namespaces {
+	for _, namespace := range f.Namespaces {
 		events, err := f.Client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{LabelSelector: problemLabel + "," + ownerLabel + "=" + f.owner})
 		if err != nil {
 			break

@@ -20,7 +20,7 @@ type Outcome struct {
 	Plan        *plan.Plan
 	// Address returns where a live resource is reached: an IP or a host name.
 	Address func(*plan.Live) string
-	// Namespaces is the view. Empty means all of them.
+	// Namespaces is the view, where the one name "" is all of them.
 	Namespaces []string
 	// WriteIDs has Pangolin's ids recorded in annotations.
 	WriteIDs bool

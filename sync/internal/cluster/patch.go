@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
 // update writes a source's status, unless that is nil or another controller's,
@@ -89,16 +89,12 @@ func (c *Cluster) patch(ctx context.Context, object *desired.Source, patch any, 
 	if kind.Group == "" {
 		root = "api"
 	}
-	result := c.Client.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(root, object.APIVersion).
+	request := c.Client.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(root, object.APIVersion).
 		NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "").
 		Resource(resourceOf(object.Kind)).Name(object.GetName()).SubResource(subresource...).
-		Param("fieldManager", component).SetHeader("Accept", runtime.ContentTypeJSON).Body(data).Do(ctx)
-	body, err := result.Raw()
-	if err != nil {
-		return result.Error() // which has the server's own words
-	}
+		Param("fieldManager", component).Body(data)
 	var patched metav1.PartialObjectMetadata
-	if err := json.Unmarshal(body, &patched); err != nil {
+	if err := kube.DoJSON(ctx, request, &patched); err != nil {
 		return err
 	}
 	object.SetResourceVersion(patched.ResourceVersion)

@@ -61,6 +61,15 @@ type Translation struct {
 	otherRoutes  int
 }
 
+// SourcesByID indexes the sources by [Source.ID].
+func (t *Translation) SourcesByID() map[string]*Source {
+	sources := make(map[string]*Source, len(t.Sources))
+	for _, s := range t.Sources {
+		sources[s.ID()] = s
+	}
+	return sources
+}
+
 type claimKey struct{ key, namespace string }
 
 // request is what one source asks of one host or port.

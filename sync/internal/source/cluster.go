@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
@@ -22,7 +21,6 @@ var errNotKubernetes = errors.New("the reply is not the API server's")
 
 // View says what to list in a cluster.
 type View struct {
-	Config *rest.Config
 	Client kube.Client
 	// Namespaces limits the view. Empty means all of them.
 	Namespaces []string

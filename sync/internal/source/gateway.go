@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -24,7 +23,7 @@ import (
 func GatewayResources(ctx context.Context, client kube.Client) ([]schema.GroupVersionResource, error) {
 	api := client.CoreV1().RESTClient()
 	var group metav1.APIGroup
-	if err := getJSON(ctx, api.Get().AbsPath("apis", gatewayv1.GroupName), &group); apierrors.IsNotFound(err) {
+	if err := kube.DoJSON(ctx, api.Get().AbsPath("apis", gatewayv1.GroupName), &group); apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, discoveryError(err)
@@ -41,7 +40,7 @@ func GatewayResources(ctx context.Context, client kube.Client) ([]schema.GroupVe
 			continue
 		}
 		var resources metav1.APIResourceList
-		if err := getJSON(ctx, api.Get().AbsPath("apis", gatewayv1.GroupName, version), &resources); err != nil {
+		if err := kube.DoJSON(ctx, api.Get().AbsPath("apis", gatewayv1.GroupName, version), &resources); err != nil {
 			return nil, discoveryError(err)
 		} else if resources.GroupVersion == "" {
 			return nil, discoveryError(errNotKubernetes)
@@ -125,18 +124,9 @@ func jsonPages[L any, P interface {
 	return func(namespace string) pager.ListPageFunc {
 		return func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			page := P(new(L))
-			return page, getJSON(ctx, api.Get().AbsPath("apis", resource.Group, resource.Version).
+			return page, kube.DoJSON(ctx, api.Get().AbsPath("apis", resource.Group, resource.Version).
 				NamespaceIfScoped(namespace, namespace != metav1.NamespaceAll).Resource(resource.Resource).
 				SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion), page)
 		}
 	}
-}
-
-func getJSON(ctx context.Context, request *rest.Request, into any) error {
-	result := request.SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
-	body, err := result.Raw()
-	if err != nil {
-		return result.Error() // which has the server's own words
-	}
-	return json.Unmarshal(body, into)
 }

@@ -72,7 +72,7 @@ func TestReadClusterGatewayAPI(t *testing.T) {
 		}
 		config.QPS = -1
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return gatewayCounter{next, &requests} })
-		view.Config, view.Client = config, kubernetes.NewForConfigOrDie(config)
+		view.Client = kubernetes.NewForConfigOrDie(config)
 		requests.Store(0)
 		return source.ReadCluster(t.Context(), view)
 	}
