@@ -8,6 +8,8 @@ import (
 
 // Policy is whom a resource admits, its switches and secrets apart.
 type Policy struct {
+	// ID is what [Client.ReplaceRules] takes.
+	ID        int            `json:"resourcePolicyId"`
 	Roles     []Role         `json:"roles"`
 	Users     []ResourceUser `json:"users"`
 	Whitelist []Email        `json:"emailWhiteList"`
@@ -70,6 +72,27 @@ func (c *Client) Rules(ctx context.Context, id int) ([]Rule, error) {
 func (c *Client) CreateRule(ctx context.Context, id int, rule Rule) error {
 	rule.ID = 0
 	return c.do(ctx, call{action: "createResourceRule", method: http.MethodPut, path: resourcePath(id, "/rule"), body: rule}, nil)
+}
+
+// UpdateRule overwrites the rule that has the given rule's ID.
+func (c *Client) UpdateRule(ctx context.Context, id int, rule Rule) error {
+	path := resourcePath(id, fmt.Sprintf("/rule/%d", rule.ID))
+	rule.ID = 0 // the server refuses an id in the body
+	return c.do(ctx, call{action: "updateResourceRule", method: http.MethodPost, path: path, body: rule}, nil)
+}
+
+// ReplaceRules replaces all rules of a resource in one request, and switches
+// them on or off. All rules get new ids. If one is not valid, nothing changes.
+//
+// policyID is [Resource.PolicyID] or [Policy.ID], not the resource's id. It is 0
+// on 1.18, which has no such call. Keys often lack the action: see [Denied].
+func (c *Client) ReplaceRules(ctx context.Context, policyID int, applyRules bool, rules []Rule) error {
+	rules = append([]Rule{}, rules...)
+	for i := range rules {
+		rules[i].ID = 0 // the server silently drops a rule whose id it no longer has
+	}
+	body := map[string]any{"applyRules": applyRules, "rules": rules}
+	return c.set(ctx, "setResourcePolicyRules", fmt.Sprintf("/resource-policy/%d/rules", policyID), body)
 }
 
 // DeleteRule deletes a rule. One that is already gone is no error.

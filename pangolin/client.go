@@ -48,6 +48,16 @@ type Config struct {
 	UserAgent string
 	// Logger gets a debug line for each attempt, without keys or bodies.
 	Logger *slog.Logger
+	// WriteCheck, if it is not nil, can stop a write before it is sent.
+	WriteCheck WriteCheck
+}
+
+// WriteCheck decides whether the client may still write.
+type WriteCheck interface {
+	// CheckWrite is called before every attempt at a request that is not a GET,
+	// retries included, and from several goroutines at once. If it returns an
+	// error, the attempt is not sent and the call returns that same error.
+	CheckWrite(ctx context.Context) error
 }
 
 // Client calls the API. It is safe for concurrent use.
@@ -97,6 +107,7 @@ func New(config Config) (*Client, error) {
 		Backoff:        c.backoff,
 		ErrorHandler:   retryablehttp.PassthroughErrorHandler,
 		RequestLogHook: c.count,
+		PrepareRetry:   c.checkRetry,
 	}
 	return c, nil
 }
@@ -152,6 +163,10 @@ func (c *Client) orgPath(rest string) string { return "/org/" + url.PathEscape(c
 
 // do sends a call and decodes the reply's data into out, unless that is nil.
 func (c *Client) do(ctx context.Context, call call, out any) error {
+	err := c.checkWrite(ctx, call.method)
+	if err != nil {
+		return err
+	}
 	var body any
 	if call.body != nil {
 		encoded, err := json.Marshal(call.body)
@@ -183,6 +198,9 @@ func (c *Client) do(ctx context.Context, call call, out any) error {
 	if err == nil {
 		return nil
 	}
+	if refused, ok := errors.AsType[retryRefusedError](err); ok {
+		return refused.error
+	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -194,6 +212,7 @@ func (c *Client) do(ctx context.Context, call call, out any) error {
 	}
 	failure := c.errorFor(call)
 	failure.Message, failure.cause = c.scrub(call, err.Error()), err
+	failure.canceled = errors.Is(ctx.Err(), context.Canceled)
 	return failure
 }
 

@@ -1,7 +1,6 @@
 package pangolin
 
 import (
-	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -28,6 +27,7 @@ type Error struct {
 	org        string
 	retryAfter time.Duration
 	cause      error
+	canceled   bool // the caller stopped the call, so Pangolin is not at fault
 }
 
 func (c *Client) errorFor(call call) *Error {
@@ -76,7 +76,7 @@ func (e *Error) fix() string {
 	switch {
 	case untrusted:
 		return "if the certificate is from your own CA, pass that with --ca-file"
-	case errors.Is(e.cause, context.Canceled):
+	case e.canceled:
 		return ""
 	case e.Status == 0:
 		return "check --pangolin-base-url, and that the Integration API is enabled and reachable from here"

@@ -80,6 +80,8 @@ type Resource struct {
 	PostAuthPath         string  `json:"postAuthPath"`
 	// SharedPolicyID is 0 unless a shared policy decides the access.
 	SharedPolicyID int `json:"resourcePolicyId"`
+	// PolicyID is the id of the resource's own policy. It is 0 on 1.18.
+	PolicyID int `json:"defaultResourcePolicyId"`
 }
 
 // Patch changes the fields that are not nil.

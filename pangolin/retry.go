@@ -72,3 +72,21 @@ func (c *Client) Wait(ctx context.Context, attempt int, err error) error {
 		return nil
 	}
 }
+
+func (c *Client) checkWrite(ctx context.Context, method string) error {
+	if c.config.WriteCheck == nil || method == http.MethodGet {
+		return nil
+	}
+	return c.config.WriteCheck.CheckWrite(ctx)
+}
+
+// retryRefusedError carries the error of a [WriteCheck] out of the retry loop.
+type retryRefusedError struct{ error }
+
+func (c *Client) checkRetry(request *http.Request) error {
+	err := c.checkWrite(request.Context(), request.Method)
+	if err != nil {
+		return retryRefusedError{err}
+	}
+	return nil
+}

@@ -33,9 +33,13 @@ func (s *store) applyDocument(encoded string, fault Fault) error {
 	if err != nil {
 		return err
 	}
+	count := len(s.resources)
 	for i, e := range entries {
+		if !s.Cloud {
+			count = len(s.resources)
+		}
 		existing := s.byNiceID[e.niceID]
-		if existing == nil && (fault == QuotaRefusal || s.Quota > 0 && len(s.resources) >= s.Quota) {
+		if existing == nil && (fault == QuotaRefusal || s.Quota > 0 && count >= s.Quota) {
 			return failure("Public resource limit exceeded. Please upgrade your plan.")
 		}
 		r, err := s.writeRow(existing, e)

@@ -1,6 +1,7 @@
 package pangolintest_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -69,5 +70,39 @@ func TestContractFirstRowDecides(t *testing.T) {
 		a.create("web", obj{"enabled": false})
 		a.create("twin", obj{"full-domain": a.host("web"), "auth": obj{"sso-enabled": true}})
 		a.admits("web", visitor{}, true)
+	})
+}
+
+func TestContractReplaceRules(t *testing.T) {
+	contract(t, func(a *api) {
+		r := a.create("web", obj{"rules": []obj{
+			{"action": "deny", "match": "ip", "value": "10.0.0.1"}, {"action": "deny", "match": "ip", "value": "10.0.0.2"},
+		}})
+		if a.Manner == pangolintest.Manner118 {
+			a.has("resource", a.get(r), obj{"defaultResourcePolicyId": absent})
+			a.expect(404, "<html", "POST", "/resource-policy/1/rules", obj{})
+			return
+		}
+		id := a.get(r)["defaultResourcePolicyId"]
+		a.has("policy", a.get(r + "/policies")["defaultPolicy"].(obj), obj{"resourcePolicyId": id})
+		path := fmt.Sprintf("/resource-policy/%.0f/rules", id)
+		before := a.list(r+"/rules", "rules")
+		rule := obj{"action": "PASS", "match": "CIDR", "value": "10.0.0.0/8", "priority": 1}
+
+		a.expect(400, "Invalid CIDR", "POST", path, obj{"applyRules": false, "rules": []obj{rule, merge(rule, obj{"value": "x"})}})
+		a.expect(400, "applyRules", "POST", path, obj{"rules": []obj{rule}})
+		a.expect(404, "not found", "POST", "/resource-policy/99999999/rules", obj{})
+		a.equal("after the refusals", a.list(r+"/rules", "rules"), before)
+
+		kept := merge(rule, obj{"ruleId": before[1]["ruleId"], "priority": 2, "enabled": false})
+		a.expect(200, "{}", "POST", path, obj{"applyRules": false, "rules": []obj{rule, kept, merge(rule, obj{"ruleId": 99999999})}})
+		after := a.list(r+"/rules", "rules")
+		a.equal("enabled", column(after, "enabled"), []bool{true, false})
+		a.has("the rule with an id", after[1], kept)
+		a.equal("the other has the old id", after[0]["ruleId"] == before[0]["ruleId"], false)
+		a.has("switch", a.get(r), obj{"applyRules": false})
+
+		a.do("POST", path, obj{"applyRules": true, "rules": []obj{}})
+		a.equal("emptied", a.list(r+"/rules", "rules"), []obj{})
 	})
 }

@@ -60,6 +60,7 @@ func routes(manner Manner) map[string]route {
 	}
 	if manner != Manner118 {
 		table["GET resource/*/policies"] = route{"getResourcePolicy", (*store).getPolicies}
+		table["POST resource-policy/*/rules"] = route{"setResourcePolicyRules", (*store).replaceRules}
 	}
 	return table
 }
@@ -98,13 +99,14 @@ func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
 	if !found {
 		return noRoute
 	}
-	if answer := s.store.resolve(c, parts); answer.refused() {
+	data := s.storeFor(r.Method, fault)
+	if answer := data.resolve(c, parts); answer.refused() {
 		return answer
 	}
-	if answer := s.store.authorize(c, r.Method, route); answer.refused() {
+	if answer := data.authorize(c, r.Method, route); answer.refused() {
 		return answer
 	}
-	return route.handle(&s.store, c)
+	return route.handle(data, c)
 }
 
 func pattern(parts []string) string {
@@ -139,6 +141,11 @@ func (s *store) resolve(c *call, parts []string) reply {
 	case "target":
 		if c.id, c.resource = id, s.byTarget[id]; c.resource == nil {
 			return notFound("Target", parts[1])
+		}
+	case "resource-policy":
+		c.resource = s.resources[id-policyIDOffset]
+		if c.resource == nil {
+			return notFound("Resource policy", parts[1])
 		}
 	case "resource":
 		if c.resource = s.resources[id]; c.resource == nil {

@@ -37,12 +37,14 @@ const (
 	// QuotaRefusal is the plan's limit: 400 from a blueprint that creates, 402
 	// from any other PUT or POST.
 	QuotaRefusal
+	// DroppedWrite answers a write as usual, and stores nothing.
+	DroppedWrite
 )
 
 func (f Fault) String() string {
 	names := [...]string{
 		"NoFault", "TooManyRequests", "InternalError", "BadGateway", "Reset", "Hang",
-		"LostReply", "LandedError", "ShortPage", "ShiftedPage", "HalfBatch", "QuotaRefusal",
+		"LostReply", "LandedError", "ShortPage", "ShiftedPage", "HalfBatch", "QuotaRefusal", "DroppedWrite",
 	}
 	if f < 0 || int(f) >= len(names) {
 		return "Fault(" + strconv.Itoa(int(f)) + ")"

@@ -118,7 +118,7 @@ func (s *store) getPolicies(c *call) reply {
 		}
 		return view
 	}
-	policies := object{"defaultPolicy": policy(r.ID), "sharedPolicy": nil}
+	policies := object{"defaultPolicy": policy(r.policyID()), "sharedPolicy": nil}
 	if r.SharedPolicyID != 0 {
 		policies["sharedPolicy"] = policy(r.SharedPolicyID)
 	}

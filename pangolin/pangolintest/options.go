@@ -36,6 +36,12 @@ type Options struct {
 	NoRawResources bool     // flags.allow_raw_resources is off
 	MaxMind        bool     // the server has the country and ASN databases
 	Paid           bool     // wildcard hosts and shared policies are allowed
+
+	// Cloud makes the stand-in behave like Pangolin Cloud. Domains are of type ns
+	// by default, and all entries of one blueprint are checked against the count
+	// from before it, so a batch can exceed Quota. After that every PUT and POST
+	// gets 402, until enough is deleted.
+	Cloud bool
 }
 
 // Domain is a base domain of the organisation.
@@ -58,8 +64,12 @@ const adminRole = "Admin"
 // withDefaults returns a copy that shares no slice with the caller's.
 func (o Options) withDefaults() Options {
 	o.Domains = cloneOr(o.Domains, Domain{Name: "example.com"}, Domain{Name: "dev.example.com"}, Domain{Name: "example.co.uk"})
+	domainType := "wildcard"
+	if o.Cloud {
+		domainType = "ns"
+	}
 	for i := range o.Domains {
-		o.Domains[i].Type = cmp.Or(o.Domains[i].Type, "wildcard")
+		o.Domains[i].Type = cmp.Or(o.Domains[i].Type, domainType)
 	}
 	o.Sites = cloneOr(o.Sites, Site{NiceID: "edge"}, Site{NiceID: "edge2"})
 	for i := range o.Sites {
@@ -86,4 +96,14 @@ func union(list, more []string) []string {
 		}
 	}
 	return list
+}
+
+// NewActions lists the key actions that only optional features need. Put them
+// in [Options.DeniedActions] for a key that was made for the first release.
+func NewActions() []string {
+	return []string{
+		"updateResourceRule", "setResourcePolicyRules", "listRedirects", "viewLogs",
+		"createSite", "getSite", "deleteSite", "createOrgDomain", "getDNSRecords",
+		"listSiteResources", "createSiteResource", "updateSiteResource", "deleteSiteResource", "listClients",
+	}
 }

@@ -75,7 +75,7 @@ func (s *store) resourceView(r *Resource) object {
 	if s.Manner == Manner118 {
 		return view
 	}
-	return view.with(object{"resourcePolicyId": orNull(r.SharedPolicyID), "defaultResourcePolicyId": r.ID})
+	return view.with(object{"resourcePolicyId": orNull(r.SharedPolicyID), "defaultResourcePolicyId": r.policyID()})
 }
 
 func (r *Resource) health(manner Manner) string {

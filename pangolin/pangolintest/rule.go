@@ -6,19 +6,25 @@ import (
 	"slices"
 )
 
-// ruleSchema makes action, match and value required for a create. Priority always is.
-func (s *store) ruleSchema(required string) schema {
+// policyIDOffset keeps the id of a resource's policy apart from the resource's
+// own, so that a client which confuses the two fails.
+const policyIDOffset = 1_000_000
+
+func (r *Resource) policyID() int { return r.ID + policyIDOffset }
+
+// ruleFields makes action, match and value required if required is "!". Priority always is.
+func (s *store) ruleFields(required string) fields {
 	matches := []string{"CIDR", "IP", "PATH", "COUNTRY", "ASN", "REGION"}
 	if s.Manner != Manner118 {
 		matches = append(matches, "COUNTRY_IS_NOT")
 	}
-	return strict(fields{
+	return fields{
 		"action" + required: oneOf("ACCEPT", "DROP", "PASS"),
 		"match" + required:  oneOf(matches...),
 		"value" + required:  text(1, unbounded),
 		"priority!":         anyInteger(),
 		"enabled":           boolean(),
-	})
+	}
 }
 
 // ruleComplaint does not ask for a MaxMind database: only a blueprint does.
@@ -50,7 +56,7 @@ func (s *store) listRules(c *call) reply {
 }
 
 func (s *store) createRule(c *call) reply {
-	if err := s.ruleSchema("!").check(c.body); err != nil {
+	if err := strict(s.ruleFields("!")).check(c.body); err != nil {
 		return badRequest("%v", err)
 	}
 	r, rule := c.resource, Rule{Enabled: true}
@@ -63,7 +69,7 @@ func (s *store) createRule(c *call) reply {
 }
 
 func (s *store) updateRule(c *call) reply {
-	if err := s.ruleSchema("").check(c.body); err != nil {
+	if err := strict(s.ruleFields("")).check(c.body); err != nil {
 		return badRequest("%v", err)
 	}
 	r := s.byRule[c.id]
@@ -80,6 +86,37 @@ func (s *store) updateRule(c *call) reply {
 	}
 	s.write(r, func() { *stored = rule })
 	return ok(ruleView(rule))
+}
+
+// replaceRules is one write for OnWrite: no visitor was seen to meet a list that
+// was half replaced. A rule with a ruleId that the resource lacks is lost.
+func (s *store) replaceRules(c *call) reply {
+	one := s.ruleFields("!")
+	one["ruleId"] = positive()
+	err := strict(fields{"applyRules!": boolean(), "rules!": listOf(strict(one))}).check(c.body)
+	if err != nil {
+		return badRequest("%v", err)
+	}
+	var rules []Rule
+	for _, item := range c.body.list("rules") {
+		given := asObject(item)
+		rule := Rule{
+			ID: given.number("ruleId"), Action: given.text("action"), Match: given.text("match"),
+			Value: given.text("value"), Priority: given.number("priority"), Enabled: given.notOff("enabled"),
+		}
+		complaint := s.ruleComplaint(rule.Match, rule.Value)
+		if complaint != "" {
+			return badRequest("%s provided", complaint)
+		}
+		if rule.ID == 0 {
+			rule.ID = s.last.rule.next()
+		} else if s.byRule[rule.ID] != c.resource {
+			continue
+		}
+		rules = append(rules, rule)
+	}
+	s.write(c.resource, func() { c.resource.ApplyRules, c.resource.Rules = c.body.flag("applyRules"), rules })
+	return ok(object{})
 }
 
 // deleteRule goes by the rule's id alone, whichever resource the path names.

@@ -26,6 +26,7 @@ type Server struct {
 
 	mu        sync.Mutex
 	store     store
+	replica   replica
 	requests  []Request
 	intercept func(Request) Fault
 }

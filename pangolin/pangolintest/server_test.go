@@ -72,6 +72,26 @@ func TestOptions(t *testing.T) {
 	})
 }
 
+func TestABatchExceedsCloudsQuota(t *testing.T) {
+	a := standIn(t, pangolintest.Options{Cloud: true, Quota: 1})
+	a.apply(obj{"a": a.entry("a"), "b": a.entry("b")})
+	a.expect(402, "usage limits", "POST", a.path("a"), obj{"blockAccess": true})
+	a.expect(402, "usage limits", "PUT", a.org("/blueprint"), blueprint(obj{"c": a.entry("c")}))
+	a.do("DELETE", a.path("b"), nil)
+	a.do("POST", a.path("a"), obj{"blockAccess": true})
+	a.applyFails("limit exceeded", obj{"c": a.entry("c")})
+}
+
+func TestLagReads(t *testing.T) {
+	a := standIn(t, pangolintest.Options{})
+	r := a.create("web")
+	a.Server.LagReads(2)
+	a.do("POST", r, obj{"name": "first"})
+	a.do("POST", r, obj{"name": "second"})
+	a.equal("stored", a.Server.State().Resources[0].Name, "second")
+	a.equal("names read", []any{a.get(r)["name"], a.row("web")["name"], a.get(r)["name"]}, []string{"web", "web", "second"})
+}
+
 func TestEdit(t *testing.T) {
 	a := standIn(t, pangolintest.Options{})
 	r := a.create("web", obj{"auth": obj{"password": "first"}})
@@ -162,6 +182,7 @@ func TestFaultsOnAWrite(t *testing.T) {
 		pangolintest.LandedError:     {500, []int{1, 1, 1}},
 		pangolintest.HalfBatch:       {400, []int{1, 0}},
 		pangolintest.QuotaRefusal:    {400, nil},
+		pangolintest.DroppedWrite:    {201, nil},
 	} {
 		t.Run(fault.String(), func(t *testing.T) {
 			a := standIn(t, pangolintest.Options{})
