@@ -1,6 +1,8 @@
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PACKAGES  ?= ./...
 FUZZTIME  ?= 30s
+# Many tests wait for a server, so it pays to run more of them at once than there are cores.
+PARALLEL  ?= 6
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 # Tests go to a live Pangolin when these are set, so only test-live and bench pass them on.
@@ -11,7 +13,7 @@ OFFLINE       := env $(addprefix -u ,$(LIVE_REQUIRED) PANGOLIN_TEST_INTERNAL_URL
 # another checkout, or from this one before a move, escape the exclusions. Hence a cache per path.
 LINT_CACHE = $(CURDIR)/.tools/lint-cache/$(firstword $(shell pwd -P | cksum))
 
-.PHONY: help build demo tools test test-live lint fuzz bench generate dist
+.PHONY: help build demo tools test test-short test-live lint fuzz bench generate dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,7 +28,10 @@ tools: ## Install the programs that tests need, where missing, into .tools/
 	@.ci/tools.sh etcd kube-apiserver kubectl helm actionlint jq
 
 test: tools ## Run the tests, on a real API server and a stand-in Pangolin
-	$(OFFLINE) go test -timeout 30m $(PACKAGES)
+	$(OFFLINE) go test -timeout 30m -parallel $(PARALLEL) $(PACKAGES)
+
+test-short: ## Run the quick tests, which need no API server
+	$(OFFLINE) go test -short -parallel $(PARALLEL) $(PACKAGES)
 
 test-live: tools ## Run the tests against the Pangolin that PANGOLIN_TEST_* name
 	@$(foreach name,$(LIVE_REQUIRED),: "$${$(name):?is not set; see docs/development.md}";)

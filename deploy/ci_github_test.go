@@ -18,16 +18,19 @@ import (
 const workflowPath = "examples/ci/github-actions.yaml"
 
 func TestActionlint(t *testing.T) {
+	t.Parallel()
 	dependOn(t, "examples")
 	run(t, exec.Command(kubetest.Binary(t, "actionlint"), workflowPath)).want(t, 0)
 }
 
 func TestGitHubExample(t *testing.T) {
+	t.Parallel()
 	r := newRepository(t)
 	testStory(t, r, &github{r, t.TempDir()})
 }
 
 func TestGitHubForkIsOnlyValidated(t *testing.T) {
+	t.Parallel()
 	r := newRepository(t)
 	r.settings["PANGOLIN_READ_KEY"] = ""
 	g := &github{r, t.TempDir()}

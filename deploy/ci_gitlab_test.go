@@ -15,6 +15,7 @@ import (
 )
 
 func TestGitLabExample(t *testing.T) {
+	t.Parallel()
 	g := &gitlab{repository: newRepository(t)}
 	g.replies.Store("/repository/commits/pushed/merge_requests", `[]`)
 	g.replies.Store("/repository/commits/merged/merge_requests", `[{"iid": 6, "state": "opened"}, {"iid": 7, "state": "merged"}]`)

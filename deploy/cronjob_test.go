@@ -18,6 +18,7 @@ const (
 )
 
 func TestCronJob(t *testing.T) {
+	t.Parallel()
 	pangolintest.Each(t, func(t *testing.T, pangolin *pangolintest.Env) {
 		w := newWorldOn(t, pangolin)
 		r := w.install("{}")
@@ -45,6 +46,7 @@ func TestCronJob(t *testing.T) {
 }
 
 func TestQuietRunWritesNothing(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	r := w.install("{}")
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
@@ -60,6 +62,7 @@ func TestQuietRunWritesNothing(t *testing.T) {
 
 // The Pods of the other tests pass admission. This shows that admission is on.
 func TestRestrictedLevelIsEnforced(t *testing.T) {
+	t.Parallel()
 	r := newWorld(t).install("{}")
 	pod := r.cronJobPod()
 	_, err := r.admit(r.namespace, pod)
@@ -72,6 +75,7 @@ func TestRestrictedLevelIsEnforced(t *testing.T) {
 }
 
 func TestOneBadIngressFailsTheJobAndNothingElse(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	r := w.install("{}")
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
@@ -90,6 +94,7 @@ func TestOneBadIngressFailsTheJobAndNothingElse(t *testing.T) {
 }
 
 func TestNamespaces(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
 	w.Apply(t, w.ingress("blog", "blog", "pangolin", ""))
@@ -110,6 +115,7 @@ func TestNamespaces(t *testing.T) {
 }
 
 func TestSecrets(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	r := w.install("{}")
 	setPassword := func(password string) {
@@ -136,6 +142,7 @@ func TestSecrets(t *testing.T) {
 }
 
 func TestConfigAndWriteResourceID(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	r := w.install(`
 writeResourceID: true
@@ -160,6 +167,7 @@ config:
 }
 
 func TestCABundle(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	server := httptest.NewTLSServer(w.pangolin.Server)
 	t.Cleanup(server.Close)

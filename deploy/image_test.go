@@ -11,6 +11,7 @@ import (
 
 // The official image fetches no newer toolchain than its own.
 func TestGoImagesMatchTheModule(t *testing.T) {
+	t.Parallel()
 	version := regexp.MustCompile(`(?m)^go (\S+)`).FindStringSubmatch(readFile(t, "../go.mod"))[1]
 	for _, path := range []string{"Dockerfile", "examples/ci/gitlab-ci.yaml"} {
 		if !strings.Contains(readFile(t, path), "golang:"+version+"\n") {
@@ -20,6 +21,7 @@ func TestGoImagesMatchTheModule(t *testing.T) {
 }
 
 func TestBuildContextHasEveryPackage(t *testing.T) {
+	t.Parallel()
 	dependOn(t, "../cmd", "../sync")
 	const format = "{{if and .Module .Module.Main}}{{slice .ImportPath (len .Module.Path)}}{{end}}"
 	packages := strings.Fields(run(t, exec.Command("go", "list", "-deps", "-f", format, "../cmd/pangolin-sync")).want(t, 0, "/plan").stdout)

@@ -47,6 +47,9 @@ func TestMain(m *testing.M) {
 // program returns the path of pangolin-sync, which it builds on first use.
 func program(t *testing.T) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("building the program is too slow for -short")
+	}
 	built.once.Do(func() {
 		dependOn(t, "../cmd", "../internal", "../pangolin", "../plan", "../sync")
 		if output, err := exec.Command("go", "build", "-o", built.dir, "../cmd/pangolin-sync").CombinedOutput(); err != nil {

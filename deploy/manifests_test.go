@@ -15,6 +15,7 @@ const manifestsHeader = `# Rendered from deploy/chart by "make generate". Before
 `
 
 func TestGeneratedManifests(t *testing.T) {
+	t.Parallel()
 	const path = "manifests/pangolin-sync.yaml"
 	rendered := template(t, "pangolin-sync", "{owner: change-owner, pangolin: {baseURL: https://change.url, org: CHANGE_ORG, site: CHANGE_SITE}}").want(t, 0).stdout
 	// Helm's own marks go, and the blank lines in which its versions differ.
@@ -33,6 +34,7 @@ func TestGeneratedManifests(t *testing.T) {
 }
 
 func TestPlainManifests(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	r := w.release("pangolin-system", "pangolin-sync", "prod")
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
@@ -49,6 +51,7 @@ func TestPlainManifests(t *testing.T) {
 }
 
 func TestKustomizeExample(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	r := w.release("pangolin-system", "pangolin-sync", "prod")
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))

@@ -37,8 +37,7 @@ func newWorld(t *testing.T) *world {
 
 func newWorldOn(t *testing.T, pangolin *pangolintest.Env) *world {
 	t.Helper()
-	cluster := kubetest.Shared(t)
-	cluster.Reset(t)
+	cluster := kubetest.Borrow(t)
 	return &world{Cluster: cluster, t: t, pangolin: pangolin, suffix: "-" + strings.ToLower(rand.Text()[:6]) + ".example.com"}
 }
 

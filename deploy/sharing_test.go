@@ -6,6 +6,7 @@ import (
 )
 
 func TestReleasesShareACluster(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
 	w.Apply(t, w.ingress("shop", "preview", "staging", ""))
@@ -25,6 +26,7 @@ func TestReleasesShareACluster(t *testing.T) {
 }
 
 func TestIngressClassStaysWithItsRelease(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.install("{}")
 	before := w.get("", "ingressclass/pangolin", ".metadata")
@@ -41,6 +43,7 @@ func TestIngressClassStaysWithItsRelease(t *testing.T) {
 }
 
 func TestInstallWithRightsInOneNamespace(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Apply(t, w.ingress("team", "web", "pangolin", "")+`---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -57,12 +60,14 @@ subjects: [{kind: ServiceAccount, namespace: team, name: admin}]
 }
 
 func TestOwnerIsNotUsedTwice(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.install("{}")
 	w.release("team", "pangolin-sync", "prod").upgrade("ingressClass: {name: team}").want(t, 1, "pangolin-sync:prod", "ownership")
 }
 
 func TestLongReleaseNames(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	for _, owner := range []string{"a", "b"} {
 		r := w.release("pangolin-system", strings.Repeat("x", 52)+owner, owner)

@@ -68,6 +68,7 @@ func (w *world) wantSet(namespace, object, path string) {
 }
 
 func TestOtherSourcesAreOffByDefault(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.InstallGatewayAPI(t)
 	w.Apply(t, "{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: pangolin}, spec: {controllerName: pangolin.ingress.k8s.io/pangolin-sync}}")
@@ -78,6 +79,7 @@ func TestOtherSourcesAreOffByDefault(t *testing.T) {
 }
 
 func TestGatewayAPI(t *testing.T) {
+	t.Parallel()
 	for _, view := range []string{"[]", "[shop]"} {
 		t.Run(view, func(t *testing.T) {
 			w := newWorld(t)
@@ -101,6 +103,7 @@ func TestGatewayAPI(t *testing.T) {
 }
 
 func TestListenerWithASelector(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.InstallGatewayAPI(t)
 	const selector = "allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {team: shop}}}}"
@@ -116,6 +119,7 @@ func TestListenerWithASelector(t *testing.T) {
 }
 
 func TestGatewayStaysWithItsRelease(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.InstallGatewayAPI(t)
 	w.Apply(t, w.gateway())
@@ -129,6 +133,7 @@ func TestGatewayStaysWithItsRelease(t *testing.T) {
 }
 
 func TestLoadBalancerServices(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Apply(t, loadBalancer+"---"+w.ingress("shop", "web", "pangolin", ""))
 	r := w.install("{loadBalancerServices: {enabled: true}, writeResourceID: true}")
@@ -145,6 +150,7 @@ func TestLoadBalancerServices(t *testing.T) {
 }
 
 func TestUpstreams(t *testing.T) {
+	t.Parallel()
 	for _, view := range []string{"[]", "[shop]"} {
 		t.Run(view, func(t *testing.T) {
 			w := newWorld(t)

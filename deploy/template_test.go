@@ -17,15 +17,18 @@ import (
 )
 
 func TestLint(t *testing.T) {
+	t.Parallel()
 	values := valueFiles(t, "prod", "https://api.example.com", "acme", "edge", "uninstallPolicy: Delete")
 	run(t, helm(t, append([]string{"lint", "--strict", "./chart"}, values...)...)).want(t, 0)
 }
 
 func TestFiveValuesAreRequired(t *testing.T) {
+	t.Parallel()
 	run(t, helm(t, "template", "./chart")).want(t, 1, "owner", "baseURL", "org", "site", "repository")
 }
 
 func TestRefusedValues(t *testing.T) {
+	t.Parallel()
 	for values, message := range map[string]string{
 		"owner: Prod":                          "owner",
 		"owner: a--b":                          "owner",
@@ -78,6 +81,7 @@ func each(prefix string, resources ...string) []string {
 }
 
 func TestPermissions(t *testing.T) {
+	t.Parallel()
 	sources := func(in string) []string {
 		return each(in, "list ingresses", "patch ingresses/status", "list services", "create events", "list events")
 	}
@@ -129,6 +133,7 @@ func TestPermissions(t *testing.T) {
 }
 
 func TestValuesStayText(t *testing.T) {
+	t.Parallel()
 	const text = "no\n---\nkind: \"x\" # {{ .Values }} $(HOME), 'y'"
 	values := fmt.Sprintf(`
 owner: "123"
@@ -159,6 +164,7 @@ podLabels: {team: "007", app.kubernetes.io/instance: other}
 }
 
 func TestCronJobSettings(t *testing.T) {
+	t.Parallel()
 	manifests := template(t, "pangolin-sync", "{}").want(t, 0, "refresh: rolling").stdout
 	spec := objects[batchv1.CronJob](t, manifests, "CronJob")[0].Spec
 	job := spec.JobTemplate.Spec
@@ -172,11 +178,13 @@ func TestCronJobSettings(t *testing.T) {
 }
 
 func TestSuspend(t *testing.T) {
+	t.Parallel()
 	template(t, "pangolin-sync", "suspend: true").want(t, 0, "\n  suspend: true\n")
 	template(t, "pangolin-sync", "{suspend: true, mode: watch}").want(t, 0, "\n  replicas: 0\n")
 }
 
 func TestNewSettingsRestartWatch(t *testing.T) {
+	t.Parallel()
 	annotations := func(values string) map[string]string {
 		return objects[appsv1.Deployment](t, template(t, "pangolin-sync", values).want(t, 0).stdout, "Deployment")[0].Spec.Template.Annotations
 	}

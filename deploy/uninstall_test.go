@@ -56,6 +56,7 @@ func (r *release) wantGone() {
 }
 
 func TestUninstallRetains(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
 	r := w.install("{}")
@@ -67,6 +68,7 @@ func TestUninstallRetains(t *testing.T) {
 }
 
 func TestUninstallDeletes(t *testing.T) {
+	t.Parallel()
 	for values, stopped := range map[string]struct{ workload, field, value string }{
 		"uninstallPolicy: Delete":                       {"cronjob", ".spec.suspend", "true"},
 		"{uninstallPolicy: Delete, namespaces: [shop]}": {"cronjob", ".spec.suspend", "true"},
@@ -99,6 +101,7 @@ func TestUninstallDeletes(t *testing.T) {
 }
 
 func TestFailedHookKeepsTheRelease(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
 	r := w.install("uninstallPolicy: Delete")
@@ -116,6 +119,7 @@ func TestFailedHookKeepsTheRelease(t *testing.T) {
 
 // kubectl knows no hooks, and would run the Job as soon as it is applied.
 func TestRenderedHookIsSuspended(t *testing.T) {
+	t.Parallel()
 	jobs := objects[batchv1.Job](t, template(t, "pangolin-sync", "uninstallPolicy: Delete").want(t, 0).stdout, "Job")
 	if len(jobs) != 1 || !suspended(jobs[0]) {
 		t.Errorf("the Jobs are %+v, want one that is suspended", jobs)

@@ -48,6 +48,7 @@ func (r *release) watch() (p *pod, stop func()) {
 }
 
 func TestWatch(t *testing.T) {
+	t.Parallel()
 	// So long an interval that only a watch can start the later runs.
 	for _, values := range []string{
 		"{mode: watch, config: {interval: 24h}}",
@@ -84,6 +85,7 @@ func TestWatch(t *testing.T) {
 }
 
 func TestAlertsUseRealMetrics(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
 	r := w.install("mode: watch")
@@ -110,6 +112,7 @@ func TestAlertsUseRealMetrics(t *testing.T) {
 }
 
 func TestCronJobPushesMetrics(t *testing.T) {
+	t.Parallel()
 	pushes := make(chan string, 10)
 	gateway := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { pushes <- r.URL.Path }))
 	t.Cleanup(gateway.Close)

@@ -15,6 +15,7 @@ import (
 // TestWhoIsAdmitted asks Pangolin itself, when it is live. Each host is created
 // with one case's annotations, and then updated to the next one's.
 func TestWhoIsAdmitted(t *testing.T) {
+	t.Parallel()
 	visitors := []struct {
 		name string
 		pangolintest.Visitor
@@ -72,6 +73,7 @@ func TestWhoIsAdmitted(t *testing.T) {
 }
 
 func TestBadAccessHoldsTheHostBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
 	rules := func(match, value string) string {
 		return fmt.Sprintf("rules=[{action: deny, match: %s, value: %q}]", match, value)
 	}
@@ -122,6 +124,7 @@ func TestBadAccessHoldsTheHostBeforeAnyWrite(t *testing.T) {
 }
 
 func TestEditingAnAllowListKeepsItClosedAndServing(t *testing.T) {
+	t.Parallel()
 	const host = "ranges.example.com"
 	inFiles(t, func(t *testing.T, w *world) {
 		w.write(ingress("shop/web", host, "sso=false", "allow-source-range=10.1.0.0/16,10.2.0.0/16"))
@@ -143,6 +146,7 @@ func TestEditingAnAllowListKeepsItClosedAndServing(t *testing.T) {
 }
 
 func TestRuleThatLetsEveryonePastTheLoginIsPublic(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	for rule, public := range map[string]bool{
 		`allow, match: path, value: "/*"`: true, "allow, match: cidr, value: 0.0.0.0/0": true, "allow, match: country, value: all": true,
@@ -155,6 +159,7 @@ func TestRuleThatLetsEveryonePastTheLoginIsPublic(t *testing.T) {
 }
 
 func TestAccessLeftToTheDashboard(t *testing.T) {
+	t.Parallel()
 	const host = "hands-off.example.com"
 	inFiles(t, func(t *testing.T, w *world) {
 		w.options.Defaults = map[string]string{"sso": "false", "password-secret-ref": "absent"}
@@ -187,6 +192,7 @@ func TestAccessLeftToTheDashboard(t *testing.T) {
 }
 
 func TestSharedPolicy(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Paid: true}))
 	w.write(ingress("shop/web", "shop.example.com"))
 	w.apply()
@@ -204,6 +210,7 @@ func TestSharedPolicy(t *testing.T) {
 }
 
 func TestUsersThatTheKeyCannotRead(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{DeniedActions: []string{"getResourcePolicy"}}))
 	w.write(ingress("shop/web", "shop.example.com", "sso=false", "allow-source-range=10.0.0.0/8"))
 	w.apply()
@@ -218,6 +225,7 @@ func TestUsersThatTheKeyCannotRead(t *testing.T) {
 }
 
 func TestUnknownIdentityProviderBlocksNobody(t *testing.T) {
+	t.Parallel()
 	const host = "idp.example.com"
 	inFiles(t, func(t *testing.T, w *world) {
 		w.write(ingress("shop/web", host, "sso=false", "allow-source-range=10.0.0.0/8"))
@@ -236,6 +244,7 @@ func TestUnknownIdentityProviderBlocksNobody(t *testing.T) {
 }
 
 func TestLongWhitelist(t *testing.T) {
+	t.Parallel()
 	const host = "guests.example.com"
 	inFiles(t, func(t *testing.T, w *world) {
 		var guests []string
@@ -256,6 +265,7 @@ func TestLongWhitelist(t *testing.T) {
 }
 
 func TestWhatTheEditionRefusesCostsOnlyItsHost(t *testing.T) {
+	t.Parallel()
 	manifests := []string{
 		ingress("shop/all", "*.edition.example.com"), ingress("shop/web", "edition.example.com"),
 		ingress("shop/geo", "geo.example.com", "rules=[{action: deny, match: country, value: aq}, {action: deny, match: region, value: 021}]"),

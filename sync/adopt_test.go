@@ -16,6 +16,7 @@ import (
 )
 
 func TestAdopt(t *testing.T) {
+	t.Parallel()
 	const host, other = "a.adopt.example.com", "unadopted.example.com"
 	inCluster(t, func(t *testing.T, w *world) {
 		id := w.handMade("by-hand", host, &pangolin.EntryAuth{SSO: true})
@@ -42,6 +43,7 @@ func TestAdopt(t *testing.T) {
 
 // Each refusal must name annotations with which the adoption then goes ahead.
 func TestAdoptionNeverLowersProtection(t *testing.T) {
+	t.Parallel()
 	const adminRules = `[{action: pass, match: ip, value: "192.0.2.1"}, {action: deny, match: path, value: "/admin/*"}]`
 	cases := []struct {
 		live           func(*observed)
@@ -86,6 +88,7 @@ func TestAdoptionNeverLowersProtection(t *testing.T) {
 }
 
 func TestAdoptFromOwner(t *testing.T) {
+	t.Parallel()
 	const host, left = "handed-over.example.com", "left-behind.example.com"
 	inCluster(t, func(t *testing.T, w *world) {
 		old := *w
@@ -121,6 +124,7 @@ func controlled(manifest string, finalizers ...string) string {
 }
 
 func TestMigrate(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		host := func(name string) string { return name + ".migrate.example.com" }
 		w.create(ingress("shop/stale", host("stale")))

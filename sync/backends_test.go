@@ -18,6 +18,7 @@ func routedTo(state pangolintest.State, host, path string) string {
 }
 
 func TestAddingThenRemovingABackendSettingLeavesNoTrace(t *testing.T) {
+	t.Parallel()
 	const host = "backends.example.com"
 	requests := []string{"/", "/api", "/api/users", "/apiary", "/ping"}
 	plain := "http://web/ http://api/api http://api/api/users http://web/apiary http://ping/ping"
@@ -67,6 +68,7 @@ func TestAddingThenRemovingABackendSettingLeavesNoTrace(t *testing.T) {
 }
 
 func TestSeveralSitesAndTheirHealthChecks(t *testing.T) {
+	t.Parallel()
 	const host = "sites.example.com"
 	inFiles(t, func(t *testing.T, w *world) {
 		local, newt := w.env.Sites[0], w.newtSite()
@@ -106,6 +108,7 @@ func TestSeveralSitesAndTheirHealthChecks(t *testing.T) {
 }
 
 func TestNginxAnnotationsComeToTheSameAsOurs(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		for theirs, ours := range map[string]string{
 			"backend-protocol=HTTPS":                                             "backend-protocol=https",
@@ -137,6 +140,7 @@ func TestNginxAnnotationsComeToTheSameAsOurs(t *testing.T) {
 }
 
 func TestNginxRewriteWithGroups(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.write(ingressOf("shop/web", "rules: ["+rule("shop.example.com", path("ImplementationSpecific", "/api(/|$)(.*)", "api"))+"]", nginxKey("rewrite-target=/$2")))
 	w.apply()
@@ -146,6 +150,7 @@ func TestNginxRewriteWithGroups(t *testing.T) {
 }
 
 func TestNginxAnnotationsThatCannotBeKept(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	for _, annotation := range []string{"backend-protocol=FCGI", "upstream-vhost=$host", "rewrite-target=/$1?x=1", "canary=true", "whitelist-source-range=office", "denylist-source-range=x"} {
 		w.write(ingress("shop/web", "shop.example.com", nginxKey(annotation)))
@@ -159,6 +164,7 @@ func TestNginxAnnotationsThatCannotBeKept(t *testing.T) {
 }
 
 func TestProtectionThatWeCannotHonourNeverEndsInAPublicHost(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.write(ingress("shop/web", "shop.example.com"))
 	w.apply()

@@ -85,6 +85,7 @@ func with[T any](set []T, item T) []T {
 }
 
 func TestCachesLetNoStrangerIn(t *testing.T) {
+	t.Parallel()
 	const host, office, branch = "cached.example.com", "allow-source-range=10.0.0.0/8", "allow-source-range=192.0.2.0/24"
 	listed := ingress("shop/web", host, "sso=false", office)
 	for name, c := range map[string]struct {
@@ -124,6 +125,7 @@ func TestCachesLetNoStrangerIn(t *testing.T) {
 }
 
 func TestDeletesShareOneSleep(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		var manifests []string
 		for _, name := range []string{"a", "b", "c", "d", "e", "f"} {
@@ -147,6 +149,7 @@ func TestDeletesShareOneSleep(t *testing.T) {
 }
 
 func TestAHostThatIsWantedAgainLosesItsBlock(t *testing.T) {
+	t.Parallel()
 	const host = "back.example.com"
 	listed := ingress("shop/web", host, "sso=false", "allow-source-range=10.0.0.0/8")
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))

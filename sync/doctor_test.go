@@ -50,6 +50,7 @@ func lockedHost(host string) []string {
 }
 
 func TestDoctorChangesNothing(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.create(lockedHost("doctor.example.com")...)
 		w.diagnoses(sync.Skipped, sync.DiagnoseOptions{}, "actions: with no resource...createTarget")
@@ -79,6 +80,7 @@ func TestDoctorChangesNothing(t *testing.T) {
 }
 
 func TestDoctorNamesEachMissingAction(t *testing.T) {
+	t.Parallel()
 	actions := strings.Fields(`applyBlueprint createResourceRule createTarget deleteResourceRule getResource getResourceWhitelist listOrgDomains
 		listResourceRoles listResourceRules listResourceUsers listResources listRoles listSites listTargets listUsers setResourceHeaderAuth
 		setResourcePassword setResourcePincode setResourceRoles setResourceUsers setResourceWhitelist updateResource updateTarget`)
@@ -103,6 +105,7 @@ func TestDoctorNamesEachMissingAction(t *testing.T) {
 }
 
 func TestDoctorProbesTheOwnersResourceIfThereIsOne(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	foreign := fmt.Sprint("/resource/", w.handMade("a-first", "a.example.com", nil))
 	w.write(service("shop/web"), ingress("shop/web", "shop.example.com"))
@@ -118,6 +121,7 @@ func TestDoctorProbesTheOwnersResourceIfThereIsOne(t *testing.T) {
 }
 
 func TestDoctorStopsIfAProbeIsAccepted(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.handMade("by-hand", "a.example.com", nil)
 	writes, proxy := 0, httputil.NewSingleHostReverseProxy(must(url.Parse(w.env.URL))(t))
@@ -136,6 +140,7 @@ func TestDoctorStopsIfAProbeIsAccepted(t *testing.T) {
 }
 
 func TestDoctorFindsWrongSettings(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		serving := func(status int, body string) func(*sync.Options) {
 			server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
@@ -167,6 +172,7 @@ func TestDoctorFindsWrongSettings(t *testing.T) {
 }
 
 func TestDoctorFindsSitesAndDomainsThatCannotServe(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{
 		Sites:   []pangolintest.Site{{NiceID: "edge", Type: "newt"}, {NiceID: "far", Type: "newt", Offline: true}, {NiceID: "unused", Type: "newt", Offline: true}},
 		Domains: []pangolintest.Domain{{Name: "example.com"}, {Name: "example.org", Type: "ns", Unverified: true}},
@@ -188,6 +194,7 @@ func TestDoctorWithNoCluster(t *testing.T) {
 }
 
 func TestDoctorNamesEachMissingVerb(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.create(lockedHost("shop.example.com")...)
 	admin := w.options.Kubeconfig
@@ -226,6 +233,7 @@ func TestDoctorNamesEachMissingVerb(t *testing.T) {
 }
 
 func TestDoctorAsksForRoutesOnlyWhereTheyAreRead(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.kube.InstallGatewayAPI(t)
 	w.grantTo("router", "shop", verbsOn("ingresses, services", "list"))

@@ -202,6 +202,7 @@ func faultFits(fault pangolintest.Fault, r pangolintest.Request) bool {
 // atEveryRequest calls sweep for each request of the mixed plan, in each manner.
 func atEveryRequest(t *testing.T, atOnce int, sweep func(t *testing.T, m *mixedPlan, at int)) {
 	t.Helper()
+	slow(t)
 	for _, manner := range bothManners() {
 		w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Manner: manner}))
 		m := recordMixedPlan(w, w.write)
@@ -227,6 +228,7 @@ func faultOnce(at int, fault pangolintest.Fault) disturbance {
 }
 
 func TestARunRidesOutOneFaultAtAnyRequest(t *testing.T) {
+	t.Parallel()
 	atEveryRequest(t, 2, func(t *testing.T, m *mixedPlan, at int) {
 		for _, fault := range everyFault() {
 			if !faultFits(fault, m.requests[at]) {
@@ -246,6 +248,7 @@ func TestARunRidesOutOneFaultAtAnyRequest(t *testing.T) {
 }
 
 func TestACallThatKeepsFailingBreaksNoPromise(t *testing.T) {
+	t.Parallel()
 	atEveryRequest(t, 2, func(t *testing.T, m *mixedPlan, at int) {
 		for _, fault := range everyFault() {
 			// Once retries are used up, the client treats these as it does a 502.
@@ -268,6 +271,7 @@ func TestACallThatKeepsFailingBreaksNoPromise(t *testing.T) {
 }
 
 func TestAHangAtAnyRequestBreaksNoPromise(t *testing.T) {
+	t.Parallel()
 	atEveryRequest(t, 12, func(t *testing.T, m *mixedPlan, at int) {
 		tr := m.trial(t)
 		tr.options.Pangolin.Timeout = 400 * time.Millisecond
@@ -278,6 +282,7 @@ func TestAHangAtAnyRequestBreaksNoPromise(t *testing.T) {
 
 // To Pangolin, a killed process is one from which no further request arrives.
 func TestARunCanBeKilledAtAnyRequest(t *testing.T) {
+	t.Parallel()
 	atEveryRequest(t, 2, func(t *testing.T, m *mixedPlan, at int) {
 		tr := m.trial(t)
 		result, err := tr.apply(func(n int, _ pangolintest.Request, stop context.CancelFunc) pangolintest.Fault {
@@ -295,6 +300,7 @@ func TestARunCanBeKilledAtAnyRequest(t *testing.T) {
 }
 
 func TestAStoppedRunFinishesWhatIsUnderWay(t *testing.T) {
+	t.Parallel()
 	atEveryRequest(t, 2, func(t *testing.T, m *mixedPlan, at int) {
 		tr := m.trial(t)
 		result, err := tr.apply(func(n int, _ pangolintest.Request, stop context.CancelFunc) pangolintest.Fault {
@@ -336,6 +342,7 @@ func (tr *trial) checkStatuses(p *plan.Plan, err error) {
 // This one runs live too: each run dies after one more write than the last, and
 // never hears that it landed.
 func TestRunsThatKeepDyingGetThere(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		set := func(manifests []string) {
 			w.write(strings.ReplaceAll(documents(manifests), `.example.com"`, `.guard.example.com"`))

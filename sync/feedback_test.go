@@ -60,6 +60,7 @@ func ingressOfHosts(id string, hosts ...string) string {
 }
 
 func TestIngressStatusFollowsTheHost(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.options.PublishAddress = "192.0.2.7"
 		w.create(service("shop/web"), service("shop/typo"), ingress("shop/web", "status.example.com"), ingress("shop/typo", "status.example.invalid"))
@@ -87,6 +88,7 @@ func TestIngressStatusFollowsTheHost(t *testing.T) {
 }
 
 func TestStatusGoesWithAHostThatChangesHands(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.options.PublishAddress = "192.0.2.7"
 		w.create(service("shop/web"), service("blog/web"), ingress("shop/web", "hands.example.com"))
@@ -106,6 +108,7 @@ func TestStatusGoesWithAHostThatChangesHands(t *testing.T) {
 }
 
 func TestAnotherClassKeepsItsStatus(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.options.WriteResourceID = true
 		w.create(service("shop/plain"), service("shop/exposed"))
@@ -126,6 +129,7 @@ func TestAnotherClassKeepsItsStatus(t *testing.T) {
 }
 
 func TestTheAddressIsTheSitesExitNode(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{Sites: []pangolintest.Site{
 		{NiceID: "edge", Endpoint: "Exit.Example.com:51820"}, {NiceID: "six", Endpoint: "[2001:db8::1]:51820"}, {NiceID: "bare"},
 	}}))
@@ -138,6 +142,7 @@ func TestTheAddressIsTheSitesExitNode(t *testing.T) {
 }
 
 func TestEventsTellEachChangeAndProblemOnce(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		const host = "events.example.com"
 		w.create(service("shop/web"), ingress("shop/web", host))
@@ -162,6 +167,7 @@ func TestEventsTellEachChangeAndProblemOnce(t *testing.T) {
 
 // The text of a network error has ports in it, which differ from run to run.
 func TestAWriteThatKeepsFailingHasOneEvent(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.create(service("shop/web"), ingress("shop/web", "shop.example.com"))
 	w.apply()
@@ -183,6 +189,7 @@ func TestAWriteThatKeepsFailingHasOneEvent(t *testing.T) {
 }
 
 func TestTheLongestNameGetsItsEvents(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	id := "shop/" + strings.Repeat("a", 199) + "." + strings.Repeat("b", 53)
 	w.create(service("shop/web"), ingressOfHosts(id, "shop.example.com"))
@@ -191,6 +198,7 @@ func TestTheLongestNameGetsItsEvents(t *testing.T) {
 }
 
 func TestResourceIDsAreWrittenOnRequest(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		const a, b = "ids-a.example.com", "ids-b.example.com"
 		w.create(service("shop/web"), ingressOfHosts("shop/web", a))
@@ -214,6 +222,7 @@ func TestResourceIDsAreWrittenOnRequest(t *testing.T) {
 }
 
 func TestForbiddenFeedbackUndoesNothing(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.create(service("shop/web"), ingress("shop/web", "mute.example.com"))
 		w.grantTo("mute", "shop", verbsOn("ingresses, services", "list"))
@@ -237,6 +246,7 @@ func (w *world) destroyAll() *plan.Plan {
 }
 
 func TestDestroyTakesOnlyItsOwn(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.options.PublishAddress = "192.0.2.7"
 		other := *w
@@ -270,6 +280,7 @@ func TestDestroyTakesOnlyItsOwn(t *testing.T) {
 }
 
 func TestAHalfDoneDestroyKeepsTheAddress(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.create(service("shop/web"), ingressOfHosts("shop/web", "a.example.com", "b.example.com"))
 	w.apply()

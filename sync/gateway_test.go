@@ -111,6 +111,7 @@ func (w *world) routesOf(key string) (lines []string) {
 }
 
 func TestHTTPRouteIsPublished(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		const headers = "{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: X-Team, value: shop}], remove: [X-Debug]}}"
 		w.create(service("shop/canary"), service("data/api"),
@@ -139,6 +140,7 @@ func TestHTTPRouteIsPublished(t *testing.T) {
 }
 
 func TestGatewayStatus(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		route := func(parents string) string {
 			return gatewayKind("HTTPRoute", "shop/web", "parentRefs: ["+parents+"], hostnames: ["+routedHost+"], rules: [{"+toWebService+"}]")
@@ -179,6 +181,7 @@ func TestGatewayStatus(t *testing.T) {
 
 // A patch that changes nothing leaves no trace, but a refused one does.
 func TestAQuietRunSendsNoStatus(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		w.create(edgeGateway("public", webListener, "{name: tls, protocol: TLS, port: 8443, tls: {mode: Passthrough}}"),
 			webRoute("{"+toWebService+"}"), loadBalancer("shop/pg", "{port: 45432}", "public=true"))
@@ -196,6 +199,7 @@ func TestAQuietRunSendsNoStatus(t *testing.T) {
 }
 
 func TestABrokenRouteHoldsItsHost(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		good := webRoute("{" + toWebService + "}")
 		w.create(good)
@@ -222,6 +226,7 @@ func TestABrokenRouteHoldsItsHost(t *testing.T) {
 }
 
 func TestDeletingAGatewayUnpublishesItsRoutes(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		w.create(webRoute("{" + toWebService + "}"))
 		w.apply()
@@ -236,6 +241,7 @@ func TestDeletingAGatewayUnpublishesItsRoutes(t *testing.T) {
 }
 
 func TestAnHTTPRouteTakesOverFromAnIngress(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		old := ingressOf("shop/old", "rules: ["+rule(routedHost, path("Prefix", "/", "web"))+"]")
 		w.create(old)
@@ -257,6 +263,7 @@ func TestAnHTTPRouteTakesOverFromAnIngress(t *testing.T) {
 }
 
 func TestOwnersKeepToTheirGatewayClasses(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		w.create(webRoute("{"+toWebService+"}"), `{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass,
   metadata: {name: public, labels: {pangolin.ingress.k8s.io/owner: test}}, spec: {controllerName: `+ourController+`}}`)

@@ -27,6 +27,7 @@ func (w *world) asRoles(namespaces ...string) {
 }
 
 func TestAGatewayOutOfViewCostsNothing(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		// Only the listeners say which host and port these routes have.
 		listeners := []string{strings.Replace(webListener, "*", "routed", 1), "{name: pg, protocol: TCP, port: 45432, allowedRoutes: {namespaces: {from: All}}}"}

@@ -12,6 +12,7 @@ import (
 )
 
 func TestWritesGetTwentySecondsAfterAStop(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		stop, terminate := context.WithCancelCause(t.Context())
 		ctx, cancel := sync.WithGrace(t.Context(), stop)
@@ -27,6 +28,7 @@ func TestWritesGetTwentySecondsAfterAStop(t *testing.T) {
 }
 
 func TestALostLeaseCutsTheGraceShort(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		permit, lose := context.WithCancelCause(t.Context())
 		stop, terminate := context.WithCancel(t.Context())

@@ -28,6 +28,7 @@ func (w *world) limitDeletes(limit string) {
 }
 
 func TestTooManyDeletesAreAllWithheld(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		all := guardedIngresses("shop", 8)
 		w.write(all...)
@@ -46,6 +47,7 @@ func TestTooManyDeletesAreAllWithheld(t *testing.T) {
 }
 
 func TestNothingIsDeletedWithoutPrune(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		w.write(ingress("shop/gone", guarded("gone")), ingress("shop/web", guarded("web")))
 		w.apply()
@@ -60,6 +62,7 @@ func TestNothingIsDeletedWithoutPrune(t *testing.T) {
 }
 
 func TestAClusterWithNoSignOfUsDeletesNothing(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		web := ingress("shop/web", guarded("web"))
 		w.create(web)
@@ -79,6 +82,7 @@ func TestAClusterWithNoSignOfUsDeletesNothing(t *testing.T) {
 }
 
 func TestAMistypedHostKeepsItsNamespacesResources(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		w.write(ingress("shop/web", guarded("web")), ingress("blog/gone", guarded("gone")))
 		w.apply()
@@ -98,6 +102,7 @@ func TestAMistypedHostKeepsItsNamespacesResources(t *testing.T) {
 }
 
 func TestAHostStaysUntilItsSuccessorExists(t *testing.T) {
+	t.Parallel()
 	for name, after := range map[string][]string{
 		"created":  {ingress("shop/web", guarded("new")), ingress("blog/web", guarded("blog"))},
 		"replaced": {ingress("shop/web", guarded("blog"))},
@@ -126,6 +131,7 @@ func TestAHostStaysUntilItsSuccessorExists(t *testing.T) {
 }
 
 func TestAViewReachesOnlyItsNamespaces(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		gone := []string{ingress("shop/gone", guarded("shop")), ingress("blog/gone", guarded("blog"))}
 		w.create(gone...)
@@ -149,6 +155,7 @@ func TestAViewReachesOnlyItsNamespaces(t *testing.T) {
 }
 
 func TestOwnersLeaveEachOtherAlone(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		// Each name starts like the one before.
 		for _, owner := range []string{"prod", "prod-eu", "prod-eu-2"} {
@@ -172,6 +179,7 @@ func TestOwnersLeaveEachOtherAlone(t *testing.T) {
 }
 
 func TestAHostStaysWithItsNamespace(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		host := guarded("contested")
 		since := func(year int, manifest string) string {
@@ -202,6 +210,7 @@ func TestAHostStaysWithItsNamespace(t *testing.T) {
 }
 
 func TestPangolinsOwnHostsCannotBeClaimed(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		w.options.ExcludedHosts = []string{guarded("console")}
 		for _, host := range []string{"pangolin.example.com", "PANGOLIN.example.com.", "*.example.com", guarded("console"), guarded("*")} {
@@ -212,6 +221,7 @@ func TestPangolinsOwnHostsCannotBeClaimed(t *testing.T) {
 }
 
 func TestOfDuplicatesTheRightIdentifierStays(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	host, labels := guarded("twice"), plan.Labels("test")
 	w.env.Server.Edit(func(s *pangolintest.State) {
@@ -237,6 +247,7 @@ func TestOfDuplicatesTheRightIdentifierStays(t *testing.T) {
 }
 
 func TestAResourceWithOnlyTheLabelIsNeverPruned(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		if w.env.Manner == pangolintest.Manner118 {
 			t.Skip("1.18 has no labels")
@@ -263,6 +274,7 @@ func (w *world) moveInDashboard(from, to string) {
 }
 
 func TestResourcesThatChangedPlacesAreSortedOut(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		a, b := guarded("a"), guarded("b")
 		w.write(ingress("shop/a", a), ingress("shop/b", b, "sso=false"))
@@ -277,6 +289,7 @@ func TestResourcesThatChangedPlacesAreSortedOut(t *testing.T) {
 }
 
 func TestAHostThatAHeldResourceWasMovedOntoIsHeld(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		a, b := guarded("a"), guarded("b")
 		w.write(ingress("shop/a", a))
@@ -293,6 +306,7 @@ func TestAHostThatAHeldResourceWasMovedOntoIsHeld(t *testing.T) {
 }
 
 func TestADuplicateMakesRoomForANewHost(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	a, b := guarded("a"), guarded("b")
 	w.write(ingress("shop/a", a))
@@ -305,6 +319,7 @@ func TestADuplicateMakesRoomForANewHost(t *testing.T) {
 }
 
 func TestAResourceThatLeavesAHostUncoversNoOther(t *testing.T) {
+	t.Parallel()
 	a, b := guarded("a"), guarded("b")
 	for name, sources := range map[string][]string{
 		"to be deleted":  {ingress("shop/a", a)},
@@ -340,6 +355,7 @@ func TestAResourceThatLeavesAHostUncoversNoOther(t *testing.T) {
 }
 
 func TestAHostIsNotEnabledBehindAnOlderResource(t *testing.T) {
+	t.Parallel()
 	a, b := guarded("a"), guarded("b")
 	for name, c := range map[string]struct {
 		older   string
@@ -369,6 +385,7 @@ func TestAHostIsNotEnabledBehindAnOlderResource(t *testing.T) {
 }
 
 func TestADisabledResourceOpensNoNewerOne(t *testing.T) {
+	t.Parallel()
 	a, b := guarded("a"), guarded("b")
 	for name, c := range map[string]struct {
 		older, newer string
@@ -395,6 +412,7 @@ func TestADisabledResourceOpensNoNewerOne(t *testing.T) {
 }
 
 func TestAFullQuotaIsFreedBeforeACreate(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Quota: 2}))
 	w.write(ingress("shop/a", guarded("a")), ingress("shop/b", guarded("b")))
 	w.apply()
@@ -410,6 +428,7 @@ func TestAFullQuotaIsFreedBeforeACreate(t *testing.T) {
 }
 
 func TestARefusedHostCostsOnlyItself(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Manner: pangolintest.Manner118}))
 	// The server quotes the host, which must not be taken for a word of its own.
 	taken, others := guarded("quota"), []string{ingress("shop/a", guarded("a")), ingress("shop/z", guarded("z"))}

@@ -2,6 +2,7 @@ package sync_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,7 +22,26 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync"
 )
 
-func TestMain(m *testing.M) { os.Exit(kubetest.Main(m)) }
+func TestMain(m *testing.M) {
+	flag.Parse()
+	// Tests on a live Pangolin share one organisation, so they must take turns.
+	if os.Getenv("PANGOLIN_TEST_URL") != "" {
+		_ = flag.Set("test.parallel", "1") // the flag exists, and takes a number
+	}
+	// The same cases are generated on each run, unless -rapid.seed is given.
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		_ = flag.Set("rapid.seed", "1")
+	}
+	os.Exit(kubetest.Main(m))
+}
+
+// slow skips a test under -short. A test that uses a cluster is skipped without it.
+func slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
 
 // world is a Pangolin, some sources, and the options that tie them together.
 type world struct {
@@ -59,13 +79,10 @@ func filesWorld(t testing.TB, env *pangolintest.Env) *world {
 	return w
 }
 
-// clusterWorld reads the shared cluster, emptied but for our IngressClass. Its
-// tests cannot run in parallel.
+// clusterWorld reads its sources from a cluster that holds only our IngressClass.
 func clusterWorld(t testing.TB, env *pangolintest.Env) *world {
 	t.Helper()
-	kube := kubetest.Shared(t)
-	kube.Reset(t)
-	return worldOn(t, env, kube)
+	return worldOn(t, env, kubetest.Borrow(t))
 }
 
 func worldOn(t testing.TB, env *pangolintest.Env, kube *kubetest.Cluster) *world {

@@ -30,6 +30,7 @@ func kubeReply(code int, contentType, body string) http.HandlerFunc {
 }
 
 func TestAFailedKubernetesReadWritesNothing(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.create(ingress("shop/web", guarded("web"), "password-secret-ref=login"), service("shop/web"), secret("shop/login", "password=old-password"))
 	w.apply()
@@ -84,6 +85,7 @@ func TestAFailedKubernetesReadWritesNothing(t *testing.T) {
 }
 
 func TestAForbiddenListNamesTheVerb(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.create(ingress("shop/web", guarded("web")))
 	w.apply()
@@ -101,6 +103,7 @@ func TestAForbiddenListNamesTheVerb(t *testing.T) {
 // A killed run also leaves its Lease, and a ledger that knows nothing of its
 // writes. The sources then go back, so that only Pangolin shows what happened.
 func TestARunInAClusterCanBeKilledAtAnyWrite(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.options.Rolling, w.options.Audit, w.options.Pangolin.RetryWait = true, 0, time.Microsecond
 	version := func(password, backend, rules string) []string {
@@ -159,6 +162,7 @@ func TestARunInAClusterCanBeKilledAtAnyWrite(t *testing.T) {
 }
 
 func TestTimeoutReportsWhatWasDone(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.options.Timeout = time.Second
 	w.write(guardedIngresses("shop", 30)...)
@@ -179,6 +183,7 @@ func TestTimeoutReportsWhatWasDone(t *testing.T) {
 }
 
 func TestARunGivesUpOnAServerThatStaysDown(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.options.Pangolin.RetryWait = time.Microsecond
 	w.write(guardedIngresses("shop", 40)...)

@@ -41,6 +41,7 @@ func (w *world) leaseHolder() string {
 }
 
 func TestTwoAppliesNeverBothWrite(t *testing.T) {
+	t.Parallel()
 	w := leaseWorld(t)
 	// Whoever plans first waits until the other has had its turn at the Lease.
 	var looks atomic.Int64
@@ -77,6 +78,7 @@ func TestTwoAppliesNeverBothWrite(t *testing.T) {
 }
 
 func TestAHeldLeaseIsNamedUntilItExpires(t *testing.T) {
+	t.Parallel()
 	w := leaseWorld(t)
 	w.options.LockTimeout = 0
 	w.setLease("laptop", 10*time.Second)
@@ -96,6 +98,7 @@ func TestAHeldLeaseIsNamedUntilItExpires(t *testing.T) {
 }
 
 func TestWaitingForTheLeaseCanBeInterrupted(t *testing.T) {
+	t.Parallel()
 	w := leaseWorld(t)
 	w.setLease("laptop", 0)
 	ctx, stop := context.WithCancel(t.Context())
@@ -109,6 +112,7 @@ func TestWaitingForTheLeaseCanBeInterrupted(t *testing.T) {
 }
 
 func TestARunThatLosesTheLeaseStopsWriting(t *testing.T) {
+	t.Parallel()
 	for cause, lose := range map[string]func(*world){
 		`was lost to "another"`: func(w *world) { w.setLease("another", 0) },
 		"was deleted": func(w *world) {
@@ -136,6 +140,7 @@ func TestARunThatLosesTheLeaseStopsWriting(t *testing.T) {
 }
 
 func TestARunReleasesOnlyItsOwnLease(t *testing.T) {
+	t.Parallel()
 	w := leaseWorld(t)
 	// The run ends before its next renewal, so it has not seen the loss.
 	_, _ = w.syncer().Apply(t.Context(), sync.Publish, func(*plan.Plan) error {
@@ -148,6 +153,7 @@ func TestARunReleasesOnlyItsOwnLease(t *testing.T) {
 }
 
 func TestALeaseThatCannotBeReadStopsTheRun(t *testing.T) {
+	t.Parallel()
 	w := leaseWorld(t)
 	direct := w.options.Kubeconfig
 	w.throughProxy(func(rw http.ResponseWriter, r *http.Request) bool {
@@ -165,6 +171,7 @@ func TestALeaseThatCannotBeReadStopsTheRun(t *testing.T) {
 }
 
 func TestARunGoesOnWithoutAStateNamespace(t *testing.T) {
+	t.Parallel()
 	const sources = `{apiGroups: ["", networking.k8s.io, gateway.networking.k8s.io], verbs: [list],
   resources: [services, namespaces, ingresses, ingressclasses, gatewayclasses, gateways, httproutes, grpcroutes, tcproutes, udproutes, referencegrants]}`
 	for name, deprive := range map[string]func(*world){

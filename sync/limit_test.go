@@ -15,6 +15,7 @@ func ingressWithPaths(host string, n, length int) string {
 }
 
 func TestAHostHasUpTo500Paths(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		host, small := guarded("large"), ingress("shop/small", guarded("small"))
 		w.write(ingressWithPaths(host, 501, 1), small)
@@ -32,6 +33,7 @@ func TestAHostHasUpTo500Paths(t *testing.T) {
 }
 
 func TestBlueprintsStayUnderTheBodyLimit(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		var manifests []string
 		for i := range 6 {

@@ -2,7 +2,6 @@ package sync_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"maps"
 	"net/http/httptest"
@@ -23,12 +22,11 @@ import (
 // TestModel lets people edit sources and the dashboard at random, between runs
 // that crash at random. For other seeds, pass -rapid.seed and -rapid.checks.
 func TestModel(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		t.Cleanup(func() { _ = seed.Value.Set("0") })
-		_ = seed.Value.Set("1") // a number
-	}
+	t.Parallel()
+	slow(t)
 	for _, manner := range bothManners() {
 		t.Run(manner.String(), func(t *testing.T) {
+			t.Parallel()
 			w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Manner: manner}))
 			w.options.Concurrency, w.options.Pangolin.RetryWait = 1, time.Microsecond
 			w.options.MaxDeletes = must(plan.ParseLimit("100%"))(t)

@@ -24,6 +24,7 @@ func (w *world) balancerStatus(id string) []corev1.LoadBalancerIngress {
 }
 
 func TestLoadBalancerServiceIsPublished(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		const ports = "{name: a, port: 53}, {name: b, port: 53, protocol: UDP}"
 		dns := func(annotations ...string) string { return loadBalancer("net/dns", ports, annotations...) }
@@ -57,6 +58,7 @@ func TestLoadBalancerServiceIsPublished(t *testing.T) {
 }
 
 func TestAPortStaysWithItsNamespace(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		holder := loadBalancer("shop/pg", "{port: 45432}", "public=true")
 		w.options.PublishAddress = "edge.example.com"
@@ -74,6 +76,7 @@ func TestAPortStaysWithItsNamespace(t *testing.T) {
 }
 
 func TestTCPAndUDPRoutesArePublished(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		const fromShop = "allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {ports: allowed}}}}"
 		route := func(kind, backends string) string {
@@ -93,6 +96,7 @@ func TestTCPAndUDPRoutesArePublished(t *testing.T) {
 }
 
 func TestRawResourcesOff(t *testing.T) {
+	t.Parallel()
 	for _, manner := range []pangolintest.Manner{pangolintest.Manner118, pangolintest.Manner122} {
 		w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Manner: manner, NoRawResources: true}))
 		w.write(loadBalancer("shop/pg", "{port: 45432}", "public=true"), service("shop/web"), ingress("shop/web", routedHost))

@@ -41,6 +41,7 @@ func (w *world) patch(key string, patch pangolin.Patch) {
 }
 
 func TestReferenceCase(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.create(service("default/app-service"),
 			ingressOf("default/example-ingress", "rules: ["+rule("app.example.com", path("Prefix", "/", "app-service"))+"]"))
@@ -61,6 +62,7 @@ func TestReferenceCase(t *testing.T) {
 }
 
 func TestHostsFindTheirDomains(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		names := map[string]string{
 			"example.com": "shop-web", "a.b.example.com": "shop-web-a.b", "dev.example.com": "shop-web",
@@ -79,6 +81,7 @@ func TestHostsFindTheirDomains(t *testing.T) {
 }
 
 func TestBackendsAreResolved(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		to := func(host, name, port string) string {
 			return ingressOf("shop/"+name, fmt.Sprintf("rules: [{host: %s}], defaultBackend: {service: {name: %s, port: {%s}}}", host, name, port))
@@ -103,6 +106,7 @@ func TestBackendsAreResolved(t *testing.T) {
 }
 
 func TestLifeOfAnIngress(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		foreign := w.handMade("by-hand", "hand.example.com", nil)
 		untouched := w.row("hand.example.com")
@@ -130,6 +134,7 @@ func TestLifeOfAnIngress(t *testing.T) {
 }
 
 func TestIngressesShareAHost(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		api := func(annotations ...string) string {
 			return ingressOf("shop/api", "rules: ["+rule("shop.example.com", path("Prefix", "/api", "api"))+"]", annotations...)
@@ -150,6 +155,7 @@ func TestIngressesShareAHost(t *testing.T) {
 }
 
 func TestDashboardDriftIsRepaired(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		const host = "drift.example.com"
 		w.write(ingress("shop/web", host))
@@ -179,6 +185,7 @@ func TestDashboardDriftIsRepaired(t *testing.T) {
 }
 
 func TestBadInputHoldsOnlyItsHost(t *testing.T) {
+	t.Parallel()
 	const host = "held.example.com"
 	on := func(paths ...string) string { return ingressOf("shop/web", "rules: ["+rule(host, paths...)+"]") }
 	inFiles(t, func(t *testing.T, w *world) {
@@ -212,6 +219,7 @@ func TestBadInputHoldsOnlyItsHost(t *testing.T) {
 }
 
 func TestHostsThatCannotBeServedAreReported(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		w.write(ingress("a/web", "app.example.org"), ingress("b/web", "pangolin.example.com"), ingress("c/web", ""))
 		mentions(t, show(w.apply("HostNotAllowed", "NoHost", "UnknownDomain")), "verified domains (dev.example.com, example.co.uk, example.com)")
@@ -220,6 +228,7 @@ func TestHostsThatCannotBeServedAreReported(t *testing.T) {
 }
 
 func TestAWrongServerStopsTheRun(t *testing.T) {
+	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
 		w.write(ingress("shop/web", "app.example.com"))
 		good := w.options.Pangolin

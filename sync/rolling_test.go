@@ -107,6 +107,7 @@ func (w *world) runsQuietly() {
 }
 
 func TestRollingAt200Hosts(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(_ *testing.T, w *world) {
 		w.options.Rolling = true
 		w.growFleet(0, 200)
@@ -116,6 +117,7 @@ func TestRollingAt200Hosts(t *testing.T) {
 }
 
 func TestRollingAt2000Hosts(t *testing.T) {
+	t.Parallel()
 	// A cluster of its own is quicker than emptying the shared one.
 	w := worldOn(t, pangolintest.Start(t, pangolintest.Options{}), kubetest.Start(t))
 	w.options.Rolling = true
@@ -125,6 +127,7 @@ func TestRollingAt2000Hosts(t *testing.T) {
 }
 
 func TestFullRefreshReadsOnlyWhatIsOn(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.write(service("fleet/web"), fleetIngress(0, "sso=false"))
 	w.apply()
@@ -135,6 +138,7 @@ func TestFullRefreshReadsOnlyWhatIsOn(t *testing.T) {
 }
 
 func TestAQuietRunIsQuietInTheCluster(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.options.Rolling, w.options.Audit = true, 0
 	var counts []int64
@@ -170,6 +174,7 @@ func (w *world) hideDrift(host string) {
 }
 
 func TestAuditFindsHiddenDrift(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		const hosts, audit = 12, 3
 		w.options.Rolling, w.options.Audit = true, audit
@@ -199,6 +204,7 @@ func TestAuditFindsHiddenDrift(t *testing.T) {
 }
 
 func TestABadLedgerOnlyCostsAFullRead(t *testing.T) {
+	t.Parallel()
 	zipped := func(text string) map[string][]byte {
 		var data bytes.Buffer
 		writer := gzip.NewWriter(&data)
@@ -229,6 +235,7 @@ func TestABadLedgerOnlyCostsAFullRead(t *testing.T) {
 }
 
 func TestAStaleLedgerHidesNoRevert(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.options.Rolling, w.options.Audit = true, 0
 		w.create(service("fleet/web"), fleetIngress(0))
@@ -245,6 +252,7 @@ func TestAStaleLedgerHidesNoRevert(t *testing.T) {
 
 // The edit here comes from a default, so no source's version gives it away.
 func TestAKilledUpdateIsRepairedAfterARevert(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.options.Rolling, w.options.Audit = true, 0
 	w.growFleet(0, 1)
@@ -277,6 +285,7 @@ func TestAKilledUpdateIsRepairedAfterARevert(t *testing.T) {
 }
 
 func TestRollingSeesAMaskedHeaderChange(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		w.options.Rolling, w.options.Audit = true, 0
 		w.growFleet(0, 1)

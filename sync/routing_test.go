@@ -75,6 +75,7 @@ func (c routingCase) ingress(name, host string) string {
 // TestPathsRouteAsKubernetesSpecifies asks the stand-in, or with a live server a
 // real Traefik. Each host then gets the next one's paths, by an update.
 func TestPathsRouteAsKubernetesSpecifies(t *testing.T) {
+	t.Parallel()
 	cases := routingCases(t)
 	host := func(i int) string { return fmt.Sprintf("route-%d.example.com", i) }
 	inFiles(t, func(t *testing.T, w *world) {

@@ -68,6 +68,7 @@ func (w *world) expectHushed(where, text string) {
 }
 
 func TestSecretsGoOnlyToTheirOwnCalls(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, hushedSites()))
 	var log bytes.Buffer
 	w.options.Logger = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
@@ -94,6 +95,7 @@ func TestSecretsGoOnlyToTheirOwnCalls(t *testing.T) {
 }
 
 func TestAServerThatQuotesRequestsLeaksNothing(t *testing.T) {
+	t.Parallel()
 	for _, marker := range []string{"/resources", "/password", "/pincode", "/header-auth", `"headers"`, `"hcHeaders"`} {
 		w := filesWorld(t, pangolintest.Start(t, hushedSites()))
 		proxy := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
@@ -120,6 +122,7 @@ func TestAServerThatQuotesRequestsLeaksNothing(t *testing.T) {
 }
 
 func TestErrorsInSourcesQuoteNoSecret(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, hushedSites()))
 	for _, annotation := range []string{
 		"password-secret-ref=login", "pincode-secret-ref=login", "basic-auth-secret-ref=login",
@@ -136,6 +139,7 @@ func TestErrorsInSourcesQuoteNoSecret(t *testing.T) {
 }
 
 func TestUsersTextNeverReachesPangolinAsMore(t *testing.T) {
+	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, hushedSites()))
 	host := guarded("text")
 	quoted := func(text string) string { return string(must(json.Marshal(text))(t)) }

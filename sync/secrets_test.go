@@ -36,6 +36,7 @@ func (w *world) rewrittenBy(host string) (rewritten [3]bool) {
 }
 
 func TestSecretsRotateThroughTheLedger(t *testing.T) {
+	t.Parallel()
 	const host = "rotation.example.com"
 	for _, rolling := range []bool{false, true} {
 		t.Run(fmt.Sprint("rolling=", rolling), func(t *testing.T) {
@@ -84,6 +85,7 @@ func TestSecretsRotateThroughTheLedger(t *testing.T) {
 }
 
 func TestSecretsFromFiles(t *testing.T) {
+	t.Parallel()
 	const host = "filed.example.com"
 	inFiles(t, func(t *testing.T, w *world) {
 		declare := func(password string) {
@@ -108,6 +110,7 @@ func TestSecretsFromFiles(t *testing.T) {
 }
 
 func TestForbiddenSecretHoldsOnlyItsHost(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.create(ingress("shop/web", "shop.example.com", "password-secret-ref=login"), secret("shop/login", "password=open sesame"),
 		ingress("docs/wiki", "wiki.example.com"),
@@ -124,6 +127,7 @@ func TestForbiddenSecretHoldsOnlyItsHost(t *testing.T) {
 }
 
 func TestRefusedRotationLeavesTheHostBlockedAndSaysSo(t *testing.T) {
+	t.Parallel()
 	w := clusterWorld(t, pangolintest.Start(t, pangolintest.Options{}))
 	w.create(ingress("shop/web", "shop.example.com", "sso=false", "password-secret-ref=login"), secret("shop/login", "password=first"))
 	w.apply()
@@ -144,6 +148,7 @@ func TestRefusedRotationLeavesTheHostBlockedAndSaysSo(t *testing.T) {
 }
 
 func TestNoSecretIsShownOrKept(t *testing.T) {
+	t.Parallel()
 	const mark = "hunter2"
 	inCluster(t, func(t *testing.T, w *world) {
 		var all bytes.Buffer

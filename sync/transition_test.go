@@ -23,6 +23,8 @@ import (
 // TestNeverMoreOpen judges access after every single write of generated
 // transitions, some of them killed halfway. TRANSITIONS sets how many.
 func TestNeverMoreOpen(t *testing.T) {
+	t.Parallel()
+	slow(t)
 	count, err := strconv.Atoi(os.Getenv("TRANSITIONS"))
 	if err != nil {
 		count = 150
@@ -46,6 +48,7 @@ func TestNeverMoreOpen(t *testing.T) {
 
 // These are too rare for the generator's usual count.
 func TestNeverMoreOpenInRareCases(t *testing.T) {
+	t.Parallel()
 	both := stance{SSO: true, Password: true, Backend: "web"}
 	for name, tr := range map[string]transition{
 		"an adoption killed before it sets the secret": {Origin: "unowned", Before: both, After: both, Rotated: true, KillAfter: 1},

@@ -10,6 +10,7 @@ import (
 )
 
 func TestPublishingViaAnotherController(t *testing.T) {
+	t.Parallel()
 	withGateway(t, func(t *testing.T, w *world) {
 		const host = "via.example.com"
 		nginxIngress := func(id string, annotations ...string) string {

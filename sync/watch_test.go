@@ -89,6 +89,7 @@ func standInCluster(t *testing.T) *world {
 }
 
 func TestWatchFollowsChanges(t *testing.T) {
+	t.Parallel()
 	inCluster(t, func(t *testing.T, w *world) {
 		const host = "watched.example.com"
 		w.create(service("shop/web"), ingress("shop/web", host, "sso=false"))
@@ -109,6 +110,7 @@ func TestWatchFollowsChanges(t *testing.T) {
 }
 
 func TestWatchRepairsDriftOnTheInterval(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.create(service("shop/web"), ingress("shop/web", "shop.example.com"))
 	x := w.startWatch(sync.WatchOptions{Interval: 100 * time.Millisecond})
@@ -120,6 +122,7 @@ func TestWatchRepairsDriftOnTheInterval(t *testing.T) {
 }
 
 func TestWatchOutlastsFailedRuns(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.create(service("shop/web"), ingress("shop/web", "shop.example.com"))
 	w.env.Server.Intercept(func(pangolintest.Request) pangolintest.Fault { return pangolintest.BadGateway })
@@ -154,6 +157,7 @@ func (w *world) actAs(name string) {
 }
 
 func TestWatchWithRolesOnly(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		verbs string
 		warns bool
@@ -179,6 +183,7 @@ func TestWatchWithRolesOnly(t *testing.T) {
 }
 
 func TestOneWatchLeadsAtATime(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.create(service("shop/web"), ingress("shop/web", "shop.example.com"))
 	first := w.startWatch(sync.WatchOptions{LeaderElect: true})
@@ -205,6 +210,7 @@ func TestOneWatchLeadsAtATime(t *testing.T) {
 }
 
 func TestWatchRefusesWhatCanNeverWork(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	for want, spoil := range map[string]func(*sync.Options, *sync.WatchOptions){
 		"--interval is 0s":      func(_ *sync.Options, o *sync.WatchOptions) { o.Interval = 0 },
@@ -223,6 +229,7 @@ func TestWatchRefusesWhatCanNeverWork(t *testing.T) {
 }
 
 func TestWatchFollowsRoutes(t *testing.T) {
+	t.Parallel()
 	w := standInCluster(t)
 	w.kube.InstallGatewayAPI(t)
 	w.create(gatewayClass("public", ourController), edgeGateway("public", webListener), service("shop/web"))

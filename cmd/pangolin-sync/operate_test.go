@@ -157,8 +157,7 @@ func TestDoctorsOutput(t *testing.T) {
 }
 
 func TestWatchServesAndKeepsQuiet(t *testing.T) {
-	o, kube := newOperator(t, pangolintest.Start(t, pangolintest.Options{})), kubetest.Shared(t)
-	kube.Reset(t)
+	o, kube := newOperator(t, pangolintest.Start(t, pangolintest.Options{})), kubetest.Borrow(t)
 	kube.Apply(t, operatedShop)
 	o.env.Server.Intercept(func(pangolintest.Request) pangolintest.Fault { return pangolintest.ShortPage })
 	o.env.Server.Edit(func(s *pangolintest.State) {

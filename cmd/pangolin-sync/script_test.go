@@ -35,12 +35,17 @@ func TestScripts(t *testing.T) {
 	}
 	for _, script := range scripts {
 		name := strings.TrimSuffix(filepath.Base(script), ".txtar")
+		needsCluster := strings.HasPrefix(name, "cluster")
 		t.Run(name, func(t *testing.T) {
+			// A live Pangolin is shared. And testscript calls t.Parallel itself,
+			// which parallel tests must not do once they have borrowed a cluster.
+			if os.Getenv("PANGOLIN_TEST_URL") == "" && !needsCluster {
+				t.Parallel()
+			}
 			pangolintest.Each(t, func(t *testing.T, env *pangolintest.Env) {
 				s := &stage{t: t, env: env}
-				if strings.HasPrefix(name, "cluster") {
-					s.kube, s.kubectl = kubetest.Shared(t), kubetest.Binary(t, "kubectl")
-					s.kube.Reset(t)
+				if needsCluster {
+					s.kube, s.kubectl = kubetest.Borrow(t), kubetest.Binary(t, "kubectl")
 				}
 				testscript.Run(t, testscript.Params{
 					Files: []string{script}, Setup: s.setUp, RequireExplicitExec: true, UpdateScripts: os.Getenv("UPDATE") != "",

@@ -50,7 +50,7 @@ subjects: [{kind: ServiceAccount, name: reader, namespace: shop}]
 
 func TestCluster(t *testing.T) {
 	ctx, get := t.Context(), metav1.GetOptions{}
-	c := kubetest.Shared(t)
+	c := kubetest.Borrow(t)
 	c.InstallGatewayAPI(t)
 	c.Apply(t, ingress+"---"+others)
 
