@@ -31,7 +31,7 @@ type repository struct {
 	*world
 	// files are what a checkout has.
 	files map[string]string
-	// settings are the variables and secrets that docs/ci.md asks for.
+	// settings are the variables and secrets that docs/tasks/run-in-ci.md asks for.
 	settings map[string]string
 }
 
@@ -122,7 +122,7 @@ func (r *runner) wantInstalled() {
 	check(r.t, err)
 }
 
-// testStory is what docs/ci.md promises of both examples.
+// testStory is what docs/tasks/run-in-ci.md promises of both examples.
 func testStory(t *testing.T, r *repository, forge forge) {
 	t.Helper()
 	propose := func(code int, texts ...string) {

@@ -119,7 +119,7 @@ func TestEveryKeyHasACase(t *testing.T) {
 		key, _ := c.split()
 		tested[key] = TestEveryKey
 	}
-	page := must(os.ReadFile("../docs/annotations.md"))(t)
+	page := must(os.ReadFile("../docs/reference/annotations.md"))(t)
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)`").FindAllSubmatch(page, -1) {
 		if tested[string(row[1])] == nil {
 			t.Errorf("%s has no case; add one to keyCases", row[1])

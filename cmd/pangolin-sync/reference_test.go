@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const referencePath = "../../docs/commands.md"
+const referencePath = "../../docs/reference/commands.md"
 
 func TestGeneratedCommandReference(t *testing.T) {
 	want := commandReference(new(app).root())
@@ -27,7 +27,7 @@ func TestGeneratedCommandReference(t *testing.T) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(want, strings.ReplaceAll(string(got), "\r\n", "\n")); diff != "" {
-		t.Errorf("docs/commands.md is stale; run `make generate` (-want +got):\n%s", diff)
+		t.Errorf("docs/reference/commands.md is stale; run `make generate` (-want +got):\n%s", diff)
 	}
 }
 

@@ -1,4 +1,4 @@
-# docs/deploying.md explains these values. The first five are required.
+# docs/reference/chart.md explains these values. The first five are required.
 
 # Marks this release's resources in Pangolin. A run deletes what has its owner's
 # mark and is not in its cluster, so never give two releases the same owner.

@@ -1,4 +1,4 @@
-# Save as .github/workflows/pangolin.yaml. docs/ci.md lists what it needs.
+# Save as .github/workflows/pangolin.yaml. docs/tasks/run-in-ci.md lists what it needs.
 name: Pangolin
 
 on:

@@ -1,4 +1,4 @@
-# Save as .gitlab-ci.yml, or include it from there. docs/ci.md lists what it needs.
+# Save as .gitlab-ci.yml, or include it from there. docs/tasks/run-in-ci.md lists what it needs.
 
 .pangolin:
   image: golang:1.26.8

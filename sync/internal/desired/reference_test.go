@@ -78,7 +78,7 @@ func reference() string {
 }
 
 func TestGeneratedAnnotationReference(t *testing.T) {
-	const path = "../../../docs/annotations.md"
+	const path = "../../../docs/reference/annotations.md"
 	if os.Getenv("UPDATE") == "1" {
 		if err := os.WriteFile(path, []byte(reference()), 0o600); err != nil {
 			t.Fatal(err)
@@ -89,6 +89,6 @@ func TestGeneratedAnnotationReference(t *testing.T) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(reference(), string(page)); diff != "" {
-		t.Errorf("docs/annotations.md is stale; run make generate (-want +got):\n%s", diff)
+		t.Errorf("docs/reference/annotations.md is stale; run make generate (-want +got):\n%s", diff)
 	}
 }

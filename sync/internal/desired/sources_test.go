@@ -119,8 +119,8 @@ func TestTheManualsSourcesArePublished(t *testing.T) {
 		return []string{manifests}
 	}
 	runSourceCases(t, []sourceCase{
-		{name: "route", objects: example("gateway-api.md"), want: []string{"shop.example.com http://web.shop:80"}},
-		{name: "port", objects: example("tcp-udp.md"), want: []string{"tcp:5432 postgres.data:5432"}},
+		{name: "route", objects: example("tasks/use-gateway-api.md"), want: []string{"shop.example.com http://web.shop:80"}},
+		{name: "port", objects: example("tasks/publish-a-port.md"), want: []string{"tcp:5432 postgres.data:5432"}},
 	})
 }
 
