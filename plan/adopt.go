@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 )
 
 // adopt plans for a host that somebody else's resource is on.
@@ -13,14 +15,14 @@ func (m *Matching) adopt(c *contest, w *Wanted, keeper *Live) {
 	what := fmt.Sprintf("resource %d (%q)", other.ID, other.Name)
 	switch {
 	case other.Unsupported:
-		m.hold(w, keeper, "HostInUse", what+" has this host and is not an HTTP, TCP or UDP resource; use another host")
+		m.hold(w, keeper, reason.HostInUse, what+" has this host and is not an HTTP, TCP or UDP resource; use another host")
 	case len(c.others)+len(c.own) > 1:
-		m.hold(w, keeper, "HostInUse", what+" is not this owner's and shares this host with another resource; delete one of them in the dashboard")
+		m.hold(w, keeper, reason.HostInUse, what+" is not this owner's and shares this host with another resource; delete one of them in the dashboard")
 	case owner != "" && owner != m.policy.AdoptFromOwner:
-		m.hold(w, nil, "HostInUse", fmt.Sprintf(
+		m.hold(w, nil, reason.HostInUse, fmt.Sprintf(
 			"%s has this host and belongs to owner %q; use another host, or take it over with --adopt-from-owner %s", what, owner, owner))
 	case owner == "" && !MatchesAny(m.policy.Adopt, w.Key) && !slices.Contains(w.AdoptIDs, other.ID):
-		m.hold(w, nil, "HostInUse", fmt.Sprintf(
+		m.hold(w, nil, reason.HostInUse, fmt.Sprintf(
 			"%s has this host and is not managed by pangolin-sync; use another host, or take it over with --adopt %s", what, w.Key))
 	default:
 		m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: other, Adopts: true})

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 )
 
 // Equal reports whether two resources, or two parts of them, are the same.
@@ -17,9 +19,25 @@ func Equal[T any](a, b T) bool {
 
 // Plan compares the pairs and applies the delete guards. Call it once, when
 // every pair is settled or has its details.
-func (m *Matching) Plan() *Plan {
-	for _, pair := range m.Pairs {
-		m.diff(pair)
+//
+// Deprecated: use [Matching.Unread] and [Matching.Compare].
+func (m *Matching) Plan() *Plan { return m.Compare(m.Unread()) }
+
+// Unread returns a copy of the pairs. Their live sides have only what
+// Pangolin's list shows.
+func (m *Matching) Unread() []Pair {
+	pairs := make([]Pair, len(m.Pairs))
+	for i, pair := range m.Pairs {
+		pairs[i] = *pair
+	}
+	return pairs
+}
+
+// Compare makes the plan. It takes the pairs from [Matching.Unread], each one
+// either marked as settled or given a new Live that has all the details.
+func (m *Matching) Compare(pairs []Pair) *Plan {
+	for i := range pairs {
+		m.diff(&pairs[i])
 	}
 	m.guard()
 
@@ -64,6 +82,10 @@ func (m *Matching) duplicateDeletions() (changes []Change) {
 
 func (m *Matching) diff(pair *Pair) {
 	w, ours := pair.Wanted, pair.Live
+	if pair.CloseOnly {
+		m.changes = append(m.changes, closeOnly(w, ours)...)
+		return
+	}
 	if pair.Settled {
 		m.hosts = append(m.hosts, hostOf(w, InSync, ours))
 		return
@@ -73,7 +95,7 @@ func (m *Matching) diff(pair *Pair) {
 		action, ours = Adopt, nil
 	}
 	if pair.Live.Locked != "" && !w.Access.Dashboard {
-		m.hold(w, ours, "AccessLocked", pair.Live.Locked)
+		m.hold(w, ours, reason.AccessLocked, pair.Live.Locked)
 		return
 	}
 	before, after := m.comparable(pair)
@@ -83,11 +105,11 @@ func (m *Matching) diff(pair *Pair) {
 	}
 	if pair.Adopts {
 		if refusal := adoptionRefusal(before, after); refusal != "" {
-			m.hold(w, nil, "AdoptionRefused", refusal)
+			m.hold(w, nil, reason.AdoptionRefused, refusal)
 			return
 		}
 	}
-	m.changes = append(m.changes, Change{Action: action, Key: w.Key, Sources: w.Sources,
+	m.changes = append(m.changes, Change{Action: action, Kind: w.Kind, Key: w.Key, Sources: w.Sources,
 		Before: before, After: after, Namespace: w.Namespace, ResourceID: pair.Live.ID})
 	m.hosts = append(m.hosts, hostOf(w, Pending, ours))
 }

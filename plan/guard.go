@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 )
 
 // guard withholds the deletes that look like accidents, and then whatever
@@ -18,7 +20,7 @@ func (m *Matching) guard() {
 	for left := -1; left != len(m.changes); {
 		left = len(m.changes)
 		unsure := m.unsureNamespaces()
-		m.withhold("DeleteWithheld", func(c *Change) string {
+		m.withhold(reason.DeleteWithheld, func(c *Change) string {
 			if why := cmp.Or(all, unsure[losing[c.ResourceID]]); why != "" && c.deletes() {
 				return fmt.Sprintf("not %sd: %s", c.Action, why)
 			}
@@ -39,8 +41,12 @@ func (m *Matching) doubtOfAll() string {
 			deletes++
 		}
 	}
-	if m.policy.NoSign && !m.policy.MaxDeletes.given {
-		return fmt.Sprintf("the cluster shows no source and no IngressClass of ours; check the context, or confirm with --max-deletes %d", deletes)
+	wrongCluster := m.policy.WrongCluster
+	if m.policy.NoSign {
+		wrongCluster = "the cluster shows no source and no IngressClass for pangolin-sync"
+	}
+	if wrongCluster != "" && !m.policy.MaxDeletes.given {
+		return fmt.Sprintf("%s; check the context, or confirm with --max-deletes %d", wrongCluster, deletes)
 	}
 	if limit := m.policy.MaxDeletes.of(m.owned); deletes > limit {
 		return fmt.Sprintf("deleting %d of this owner's %d resources exceeds the limit of %d; if that is meant, pass --max-deletes %d",
@@ -76,7 +82,7 @@ func (m *Matching) reportShared() {
 			if leaving[l.ID] {
 				continue
 			}
-			for _, problem := range errorsOn(host, "HostShared", describeStray(l)) {
+			for _, problem := range errorsOn(host, reason.HostShared, describeStray(l)) {
 				problem.Severity = Warning
 				m.problems = append(m.problems, problem)
 			}
@@ -87,7 +93,7 @@ func (m *Matching) reportShared() {
 // withholdBlocked holds the hosts that another's resource is on and will not leave.
 func (m *Matching) withholdBlocked() {
 	leaving := m.leaving()
-	m.withhold("HostInUse", func(c *Change) string {
+	m.withhold(reason.HostInUse, func(c *Change) string {
 		if c.Action == Delete {
 			return ""
 		}
@@ -114,7 +120,7 @@ func (c *Change) blockedBy(other *Live) bool {
 }
 
 // withhold turns each change that objection finds fault with into an error.
-func (m *Matching) withhold(reason string, objection func(*Change) string) {
+func (m *Matching) withhold(code string, objection func(*Change) string) {
 	held := map[[2]string]bool{}
 	m.changes = slices.DeleteFunc(m.changes, func(c Change) bool {
 		message := objection(&c)
@@ -127,7 +133,7 @@ func (m *Matching) withhold(reason string, objection func(*Change) string) {
 		} else {
 			held[[2]string{c.Key, c.Namespace}] = true
 		}
-		m.problems = append(m.problems, errorsOn(host, reason, message)...)
+		m.problems = append(m.problems, errorsOn(host, code, message)...)
 		return true
 	})
 	for i, host := range m.hosts {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 )
 
 // Wanted is one namespace's claim on a key.
@@ -16,9 +18,11 @@ type Wanted struct {
 	Sources   []string
 	// Since is when the oldest of the sources was made; zero if not yet.
 	Since time.Time
-	// Held is set when a source has an error. Only Key and Identifier of the
-	// Resource count then.
+	// Held is set when a source has an error. Of the Resource, only the key,
+	// the kind and the Identifier count then.
 	Held bool
+	// Close is how a held claim still wants its live resource closed.
+	Close Closing
 	// AdoptIDs names unowned resources that this claim may take.
 	AdoptIDs []int
 }
@@ -42,6 +46,8 @@ type Pair struct {
 	Live   *Live
 	// Adopts is set when Live is not the owner's yet.
 	Adopts bool
+	// CloseOnly is set when the host is held, and may only be closed.
+	CloseOnly bool
 	// Settled is for the caller to set, in place of filling in Live, when it
 	// knows that nothing differs.
 	Settled bool
@@ -87,6 +93,7 @@ func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Ma
 	contests, byHash := m.contests, map[string]*contest{}
 	for i := range wanted {
 		w := &wanted[i]
+		w.fillKind()
 		if contests[w.Key] == nil {
 			contests[w.Key] = &contest{key: w.Key}
 			byHash[keyHash(w.Key)] = contests[w.Key]
@@ -94,6 +101,7 @@ func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Ma
 		contests[w.Key].claims = append(contests[w.Key].claims, w)
 	}
 	for _, l := range slices.SortedFunc(slices.Values(live), func(a, b *Live) int { return cmp.Compare(a.ID, b.ID) }) {
+		l.fillKind()
 		m.marks[l] = markOf(l, policy.Owner)
 		m.enter(l, byHash[m.marks[l].hash], contests[l.Key])
 		if isWildcard(l.Key) {
@@ -146,7 +154,7 @@ func (m *Matching) orphan(l *Live) {
 	case !m.policy.sees(namespace), namespace == "" && len(m.policy.Namespaces) > 0:
 		return
 	case namespace == "":
-		m.problems = append(m.problems, Problem{Severity: Warning, Reason: "LabelOnly", Key: l.Key, Message: fmt.Sprintf(
+		m.problems = append(m.problems, Problem{Severity: Warning, Reason: reason.LabelOnly, Key: l.Key, Message: fmt.Sprintf(
 			"resource %d has this owner's label but the identifier %q, and no source asks for it; delete it in the dashboard, or remove the label to keep it",
 			l.ID, l.Identifier)})
 	case m.policy.Prune:
@@ -158,14 +166,14 @@ func (m *Matching) orphan(l *Live) {
 }
 
 func (m *Matching) deletion(l *Live, why string) Change {
-	return Change{Action: Delete, Key: l.Key, Sources: []string{}, Before: &l.Resource,
+	return Change{Action: Delete, Kind: l.Kind, Key: l.Key, Sources: []string{}, Before: &l.Resource,
 		Namespace: m.marks[l].namespace, ResourceID: l.ID, Why: why}
 }
 
 func (m *Matching) settle(c *contest) {
 	if i := slices.IndexFunc(c.own, func(l *Live) bool { return !m.policy.sees(m.marks[l].namespace) }); i >= 0 {
 		for _, w := range c.claims {
-			m.hold(w, m.keeper(c, w), "HostTaken", fmt.Sprintf(
+			m.hold(w, m.keeper(c, w), reason.HostTaken, fmt.Sprintf(
 				"namespace %s has this host and is outside this run's view; use another host, or run without --namespace once it has let go",
 				m.marks[c.own[i]].namespace))
 		}
@@ -174,15 +182,18 @@ func (m *Matching) settle(c *contest) {
 	w := m.winner(c)
 	for _, loser := range c.claims {
 		if loser != w {
-			m.hold(loser, nil, "HostTaken", fmt.Sprintf(
+			m.hold(loser, nil, reason.HostTaken, fmt.Sprintf(
 				"namespace %s has this host (%s); use another, or remove it there first", w.Namespace, strings.Join(w.Sources, ", ")))
 		}
 	}
 	keeper := m.keeper(c, w)
 	if w.Held {
 		m.hold(w, keeper, "", "")
+		if keeper != nil && w.Close != (Closing{}) {
+			m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: keeper, CloseOnly: true})
+		}
 	} else if overlap := m.overlap(c, w, keeper); overlap != "" {
-		m.hold(w, keeper, "HostTaken", overlap)
+		m.hold(w, keeper, reason.HostTaken, overlap)
 	} else if len(c.others) > 0 {
 		m.adopt(c, w, keeper)
 	} else {
@@ -221,7 +232,7 @@ func (m *Matching) keeper(c *contest, w *Wanted) *Live {
 // serve plans for a host that nobody else is on.
 func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 	if len(c.own) == 0 {
-		m.changes = append(m.changes, Change{Action: Create, Key: w.Key, Sources: w.Sources, After: &w.Resource, Namespace: w.Namespace})
+		m.changes = append(m.changes, Change{Action: Create, Kind: w.Kind, Key: w.Key, Sources: w.Sources, After: &w.Resource, Namespace: w.Namespace})
 		m.hosts = append(m.hosts, hostOf(w, Pending, nil))
 		return
 	}
@@ -230,7 +241,7 @@ func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 	case keeper == nil:
 		old = c.own[0]
 		why = fmt.Sprintf("moves from namespace %s to %s", m.marks[old].namespace, w.Namespace)
-	case protocolOf(keeper.Key) != protocolOf(w.Key):
+	case keeper.Protocol != w.Protocol:
 		why = "its resource is of another protocol"
 	case keeper.Key != w.Key && len(c.strays) > 0:
 		// Pangolin refuses to move a resource onto a host that is in use.
@@ -240,29 +251,24 @@ func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 	case why == "":
 		m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: keeper})
 	case !m.policy.Prune:
-		m.hold(w, keeper, "HostTaken", "this host must be replaced ("+why+"), which deletes a resource and so needs --prune")
+		m.hold(w, keeper, reason.HostTaken, "this host must be replaced ("+why+"), which deletes a resource and so needs --prune")
 		return
 	default:
-		m.changes = append(m.changes, Change{Action: Replace, Key: w.Key, Sources: w.Sources, Before: &old.Resource,
+		m.changes = append(m.changes, Change{Action: Replace, Kind: w.Kind, Key: w.Key, Sources: w.Sources, Before: &old.Resource,
 			After: &w.Resource, Namespace: w.Namespace, ResourceID: old.ID, Why: why})
 		m.hosts = append(m.hosts, hostOf(w, Pending, keeper))
 	}
-	if len(c.own) > 1 {
+	if len(c.own) > 1 && !m.policy.KeepDuplicates {
 		m.duplicates[w.Key] = slices.DeleteFunc(slices.Clone(c.own), func(l *Live) bool { return l == old })
 	}
 }
 
-func protocolOf(key string) string {
-	protocol, _ := SplitKey(key)
-	return protocol
-}
-
 // hold leaves a host as it is, and reports why unless reason is empty.
-func (m *Matching) hold(w *Wanted, live *Live, reason, message string) {
+func (m *Matching) hold(w *Wanted, live *Live, code, message string) {
 	host := hostOf(w, Held, live)
 	m.hosts = append(m.hosts, host)
-	if reason != "" {
-		m.problems = append(m.problems, errorsOn(host, reason, message)...)
+	if code != "" {
+		m.problems = append(m.problems, errorsOn(host, code, message)...)
 	}
 }
 
@@ -274,10 +280,10 @@ func hostOf(w *Wanted, state State, live *Live) Host {
 	return host
 }
 
-func errorsOn(host Host, reason, message string) []Problem {
+func errorsOn(host Host, code, message string) []Problem {
 	problems := make([]Problem, len(host.Sources))
 	for i, source := range host.Sources {
-		problems[i] = Problem{Severity: Error, Reason: reason, Source: source, Key: host.Key, Message: message, Namespace: host.Namespace}
+		problems[i] = Problem{Severity: Error, Reason: code, Source: source, Key: host.Key, Message: message, Namespace: host.Namespace}
 	}
 	return problems
 }

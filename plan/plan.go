@@ -47,6 +47,7 @@ const (
 // Change is one step of a plan.
 type Change struct {
 	Action  Action   `json:"action"`
+	Kind    Kind     `json:"kind,omitempty"`
 	Key     string   `json:"key"`
 	Sources []string `json:"sources"`
 	// Before is nil for a create. For a delete or a replace it has only what
@@ -61,8 +62,13 @@ type Change struct {
 	// Why explains a delete or a replace.
 	Why string `json:"why,omitempty"`
 	// Duplicate marks the delete of a second resource for a wanted host.
-	Duplicate bool   `json:"duplicate,omitempty"`
-	Status    Status `json:"status,omitempty"`
+	Duplicate bool `json:"duplicate,omitempty"`
+	// CloseOnly marks an update that blocks or disables a held host, and
+	// changes nothing else. It waits for no other change.
+	CloseOnly bool `json:"closeOnly,omitempty"`
+	// OutageSeconds is about how long the change makes the host refuse visitors.
+	OutageSeconds int    `json:"outageSeconds,omitempty"`
+	Status        Status `json:"status,omitempty"`
 }
 
 // BecomesPublic reports whether the change opens a host that was not public.

@@ -15,7 +15,14 @@ type Policy struct {
 	Namespaces []string
 	Prune      bool
 	MaxDeletes Limit
-	// NoSign is set when the view shows no sign of being the owner's cluster.
+	// KeepDuplicates spares a second resource of the owner's on a wanted host.
+	KeepDuplicates bool
+	// WrongCluster, if set, says why the sources may come from another cluster
+	// than the owner's. Deletes are then withheld, unless MaxDeletes is given.
+	WrongCluster string
+	// NoSign is set when the cluster has no source and no class for pangolin-sync.
+	//
+	// Deprecated: set WrongCluster.
 	NoSign bool
 	// Adopt has globs of the keys whose unowned resources may be taken.
 	Adopt          []string

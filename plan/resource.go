@@ -13,7 +13,6 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -24,7 +23,12 @@ import (
 // and a setting that has no effect has its zero value.
 type Resource struct {
 	// Key is the host, or a protocol and port such as "tcp:5432".
-	Key           string   `json:"key"`
+	Key  string `json:"key"`
+	Kind Kind   `json:"-"`
+	// Protocol ("tcp" or "udp") and Port are set only for a port.
+	Protocol string `json:"-"`
+	Port     int    `json:"-"`
+
 	Identifier    string   `json:"identifier"`
 	Name          string   `json:"name"`
 	Enabled       bool     `json:"enabled"`
@@ -144,19 +148,6 @@ func SortTargets(targets []Target) {
 			cmp.Compare(a.Site, b.Site), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port),
 			cmp.Compare(a.Scheme, b.Scheme), cmp.Compare(a.Rewrite, b.Rewrite))
 	})
-}
-
-// PortKey returns the key of a raw resource. The protocol is "tcp" or "udp".
-func PortKey(protocol string, port int) string { return fmt.Sprintf("%s:%d", protocol, port) }
-
-// SplitKey returns a raw key's protocol and port, and "http" and 0 for a host.
-func SplitKey(key string) (protocol string, port int) {
-	protocol, number, raw := strings.Cut(key, ":")
-	if !raw {
-		return "http", 0
-	}
-	port, _ = strconv.Atoi(number) // keys come from PortKey
-	return protocol, port
 }
 
 // Covers reports whether the wildcard host pattern takes requests for host.

@@ -7,6 +7,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/cluster"
@@ -67,7 +68,7 @@ func (r *run) resolve(org *desired.Organisation) desired.Result {
 	want.Wanted = slices.DeleteFunc(want.Wanted, func(w plan.Wanted) bool { return outside(w.Namespace) })
 	want.Problems = slices.DeleteFunc(want.Problems, func(p plan.Problem) bool { return outside(p.Namespace) })
 	if len(skipped) > 0 {
-		want.Problems = append(want.Problems, plan.Problem{Severity: plan.Warning, Reason: "OutOfView",
+		want.Problems = append(want.Problems, plan.Problem{Severity: plan.Warning, Reason: reason.OutOfView,
 			Message: "sources in " + text.Some(sortedSet(skipped)) + " are left out, as --namespace does not name them"})
 	}
 	if r.goal != Migrate {
@@ -117,7 +118,7 @@ func (r *run) untrackedSecrets(pairs []*plan.Pair) []plan.Problem {
 	if len(keys) == 0 {
 		return nil
 	}
-	return []plan.Problem{{Severity: plan.Warning, Reason: "SecretsUntracked", Message: fmt.Sprintf(
+	return []plan.Problem{{Severity: plan.Warning, Reason: reason.SecretsUntracked, Message: fmt.Sprintf(
 		"this run has no ledger, so it cannot see a changed Secret for %s; --rewrite-secrets sets them all again", text.Some(sortedSet(keys)))}}
 }
 

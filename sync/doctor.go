@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
@@ -129,10 +130,10 @@ func (d *doctor) checkSources(ctx context.Context, listed bool) {
 	want := d.resolve(org)
 	var homeless []string
 	others := slices.DeleteFunc(slices.Clone(want.Problems), func(p plan.Problem) bool {
-		if p.Reason == "UnknownDomain" {
+		if p.Reason == reason.UnknownDomain {
 			homeless = append(homeless, p.Key)
 		}
-		return p.Reason == "UnknownDomain"
+		return p.Reason == reason.UnknownDomain
 	})
 	if len(homeless) > 0 {
 		d.find("domains", Failed, "no verified domain serves %s; add one in the dashboard, or correct the sources", text.Some(sortedSet(homeless)))

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/cluster"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
@@ -18,7 +19,7 @@ import (
 func (r *run) tell(ctx context.Context) {
 	if r.goal == Destroy {
 		if err := r.readBereftSources(ctx); err != nil {
-			r.plan.Report(plan.Problem{Severity: plan.Warning, Reason: "FeedbackFailed", Message: "could not clear the sources' status: " + err.Error()})
+			r.plan.Report(plan.Problem{Severity: plan.Warning, Reason: reason.FeedbackFailed, Message: "could not clear the sources' status: " + err.Error()})
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/remote"
 )
@@ -36,7 +37,7 @@ func (r *run) write(stop context.Context) error {
 	if r.memory != nil {
 		r.memory.remember(r.plan, r.remote)
 		if failure := r.cluster.SaveLedger(ctx, r.memory.ledger); failure != nil {
-			r.plan.Report(plan.Problem{Severity: plan.Warning, Reason: "LedgerNotSaved",
+			r.plan.Report(plan.Problem{Severity: plan.Warning, Reason: reason.LedgerNotSaved,
 				Message: failure.Error() + "; the next run reads more, and may set secrets again"})
 		}
 	}

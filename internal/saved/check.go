@@ -56,10 +56,20 @@ func (s *Plan) Check(p *plan.Plan) error {
 // the rights of whoever plans.
 func only(a, b *plan.Plan) plan.Plan {
 	return plan.Plan{
-		Changes:  missing(a.Changes, b.Changes),
+		Changes:  missing(withoutDerived(a.Changes), withoutDerived(b.Changes)),
 		Releases: missing(a.Releases, b.Releases),
 		Problems: slices.DeleteFunc(missing(a.Problems, b.Problems), func(p plan.Problem) bool { return p.Severity != plan.Error }),
 	}
+}
+
+// withoutDerived clears the fields that follow from the others. Older saved
+// plans lack them.
+func withoutDerived(changes []plan.Change) []plan.Change {
+	changes = slices.Clone(changes)
+	for i := range changes {
+		changes[i].Kind, changes[i].OutageSeconds = "", 0
+	}
+	return changes
 }
 
 // missing compares JSON, which is all that a file has kept.

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
@@ -56,7 +57,7 @@ func (f *feedback) events(ctx context.Context) {
 
 // gist is what stays the same for as long as a problem does.
 func gist(problem plan.Problem) string {
-	if problem.Reason != "WriteFailed" {
+	if problem.Reason != reason.WriteFailed {
 		return problem.Key + "\n" + problem.Message
 	}
 	// A network error has ports in it, which differ each time.

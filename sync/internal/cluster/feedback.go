@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
 )
@@ -62,7 +63,7 @@ func (c *Cluster) Tell(ctx context.Context, outcome Outcome) []plan.Problem {
 		for i, err := range errs {
 			messages[i] = err.Error()
 		}
-		problems = append(problems, plan.Problem{Severity: plan.Warning, Reason: "FeedbackFailed",
+		problems = append(problems, plan.Problem{Severity: plan.Warning, Reason: reason.FeedbackFailed,
 			Message: fmt.Sprintf("could not write %s (%d failed): %s; `pangolin-sync doctor` names missing permissions", what, len(errs), slices.Min(messages))})
 	}
 	return problems

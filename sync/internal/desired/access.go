@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
@@ -28,7 +29,7 @@ func (r *resolver) access(c *claim) plan.Access {
 	}
 	rules, err := s.laidDown()
 	if err != nil {
-		r.failAll(c, "InvalidAnnotation", err)
+		r.failAll(c, reason.InvalidAnnotation, err)
 	}
 	if access.ApplyRules = len(rules) > 0; s.applyRules != nil {
 		access.ApplyRules = *s.applyRules
@@ -36,12 +37,12 @@ func (r *resolver) access(c *claim) plan.Access {
 	if access.ApplyRules {
 		access.Rules = rules
 	} else if len(rules) > 0 {
-		r.warn(c.requests[0], "NoEffect", `the rules are not set, because of apply-rules: "false"`)
+		r.warn(c.requests[0], reason.NoEffect, `the rules are not set, because of apply-rules: "false"`)
 	}
 	if s.sso && r.org != nil {
 		access.Roles, access.Users = r.roles(c), r.users(c)
 	} else if !s.sso && namesPeople(c.requests[0].source) {
-		r.warn(c.requests[0], "NoEffect", `roles and users keep nobody out while sso is "false"`)
+		r.warn(c.requests[0], reason.NoEffect, `roles and users keep nobody out while sso is "false"`)
 	}
 	r.checkUnhonoured(c, &access)
 	return access
@@ -63,12 +64,12 @@ func (r *resolver) checkUnhonoured(c *claim, access *plan.Access) {
 		switch {
 		case keys == "":
 		case access.Dashboard:
-			r.fail(request, "ProtectionNotHonoured", fmt.Errorf(
+			r.fail(request, reason.ProtectionNotHonoured, fmt.Errorf(
 				"%s has no effect here, and under access: dashboard the host may have no login; check that it has one, then remove the annotation", keys))
 		case guarded:
-			r.warn(request, "ProtectionNotHonoured", "%s has no effect here; Pangolin's login protects the host instead", keys)
+			r.warn(request, reason.ProtectionNotHonoured, "%s has no effect here; Pangolin's login protects the host instead", keys)
 		default:
-			r.fail(request, "ProtectionNotHonoured", fmt.Errorf(
+			r.fail(request, reason.ProtectionNotHonoured, fmt.Errorf(
 				"%s has no effect here, and the host could be reached with no login; turn sso on, remove the annotation, or publish through that controller with via", keys))
 		}
 	}
@@ -94,13 +95,13 @@ func (r *resolver) roles(c *claim) (names []string) {
 		for i, role := range r.org.Roles {
 			all[i] = role.Name
 		}
-		r.failAll(c, "UnknownRole", fmt.Errorf("the organisation has no role %q%s; create it, or use one of %s", name, text.Suggest(name, all), text.Some(all)))
+		r.failAll(c, reason.UnknownRole, fmt.Errorf("the organisation has no role %q%s; create it, or use one of %s", name, text.Suggest(name, all), text.Some(all)))
 	}
 	for _, id := range c.settings().roleIDs {
 		if found := filter(r.org.Roles, func(role pangolin.Role) bool { return role.ID == id }); len(found) == 1 {
 			add(found[0])
 		} else {
-			r.failAll(c, "UnknownRole", fmt.Errorf("the organisation has no role with the id %d; name the role in roles instead", id))
+			r.failAll(c, reason.UnknownRole, fmt.Errorf("the organisation has no role with the id %d; name the role in roles instead", id))
 		}
 	}
 	slices.Sort(names)
@@ -112,11 +113,11 @@ func (r *resolver) users(c *claim) (users []plan.User) {
 	add := func(name string, is func(pangolin.User) bool) {
 		switch found := filter(r.org.Users, is); len(found) {
 		case 0:
-			r.failAll(c, "UnknownUser", fmt.Errorf("the organisation has no user %q; invite them first, or correct it", name))
+			r.failAll(c, reason.UnknownUser, fmt.Errorf("the organisation has no user %q; invite them first, or correct it", name))
 		case 1:
 			users = append(users, plan.User{ID: found[0].ID, Name: found[0].Username})
 		default:
-			r.failAll(c, "UnknownUser", fmt.Errorf("%d users go by %q; say which with user-ids", len(found), name))
+			r.failAll(c, reason.UnknownUser, fmt.Errorf("%d users go by %q; say which with user-ids", len(found), name))
 		}
 	}
 	for _, name := range c.settings().users {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -26,7 +27,7 @@ func (t *Translation) backend(r *request, namespace, name string, port intstr.In
 	protocol, _ := plan.SplitKey(r.key)
 	b, appProtocol, err := t.dial(r, types.NamespacedName{Namespace: namespace, Name: name}, port, protocol)
 	if err != nil {
-		t.fail(r, "InvalidBackend", err)
+		t.fail(r, reason.InvalidBackend, err)
 		return backend{}, false
 	}
 	if protocol == "http" {
@@ -60,7 +61,7 @@ func (t *Translation) dial(r *request, name types.NamespacedName, port intstr.In
 	case service == nil && t.config.ClusterIP:
 		return b, "", fmt.Errorf("the Service %s is not found, so it has no cluster IP; create it", name)
 	case service == nil:
-		t.warn(r, "ServiceNotFound", "the Service %s is not found; requests will fail until it is created", name)
+		t.warn(r, reason.ServiceNotFound, "the Service %s is not found; requests will fail until it is created", name)
 		return b, "", nil
 	}
 	external, headless := service.Spec.Type == corev1.ServiceTypeExternalName, service.Spec.ClusterIP == corev1.ClusterIPNone

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -46,7 +47,7 @@ func (t *Translation) merge(requests []*request) *claim {
 	for i, r := range requests {
 		for _, earlier := range requests[:i] {
 			if keys := t.config.table.disagreements(earlier.settings, r.settings); len(keys) > 0 {
-				t.failAll(c, "Conflict", fmt.Errorf("%s and %s share this host but differ in %s, which Pangolin sets per host; make them agree, or use two hosts",
+				t.failAll(c, reason.Conflict, fmt.Errorf("%s and %s share this host but differ in %s, which Pangolin sets per host; make them agree, or use two hosts",
 					earlier.source.ID(), r.source.ID(), strings.Join(keys, ", ")))
 				return c
 			}
@@ -57,9 +58,9 @@ func (t *Translation) merge(requests []*request) *claim {
 	}
 	var err error
 	if c.targets, err = t.targetsOf(requests); err != nil {
-		t.failAll(c, "Conflict", err)
+		t.failAll(c, reason.Conflict, err)
 	} else if len(c.targets) == 0 {
-		t.failAll(c, "NoBackend", errors.New("the host has no path and no default backend; add one"))
+		t.failAll(c, reason.NoBackend, errors.New("the host has no path and no default backend; add one"))
 	}
 	for _, r := range requests {
 		r.routes = nil
@@ -73,7 +74,7 @@ func (t *Translation) checkSites(r *request) {
 	allowed := slices.Concat(t.config.Sites, t.config.AllowedSites)
 	for _, site := range r.settings.sites {
 		if len(allowed) > 0 && !slices.Contains(allowed, site) && !plan.MatchesAny(t.config.AllowedSites, site) {
-			t.fail(r, "SiteNotAllowed", fmt.Errorf("site %q is not among the allowed ones (%s); use one of those, or add it to --allowed-sites",
+			t.fail(r, reason.SiteNotAllowed, fmt.Errorf("site %q is not among the allowed ones (%s); use one of those, or add it to --allowed-sites",
 				site, strings.Join(allowed, ", ")))
 		}
 	}

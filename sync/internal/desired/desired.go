@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
 )
@@ -129,10 +130,10 @@ func (t *Translation) request(s *Source, key string, settings *settings, faults 
 	r := &request{source: s, key: key, settings: settings}
 	t.requests[at] = append(t.requests[at], r)
 	for _, fault := range faults {
-		t.fail(r, "InvalidAnnotation", fault)
+		t.fail(r, reason.InvalidAnnotation, fault)
 	}
 	if err := checkNamespace(s.GetNamespace()); err != nil {
-		t.fail(r, "InvalidSource", err)
+		t.fail(r, reason.InvalidSource, err)
 	}
 	return r
 }

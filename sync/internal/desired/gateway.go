@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
 )
@@ -143,10 +144,10 @@ func (x *gatewayIndex) gateway(gateway *gatewayv1.Gateway) *Gateway {
 	}
 	if sets := gateway.Spec.AllowedListeners; sets != nil && sets.Namespaces != nil &&
 		ptr.Deref(sets.Namespaces.From, gatewayv1.NamespacesFromNone) != gatewayv1.NamespacesFromNone {
-		refusals = append(refusals, refuse("NoEffect", "ListenerSets are not read; put their listeners in the Gateway"))
+		refusals = append(refusals, refuse(reason.NoEffect, "ListenerSets are not read; put their listeners in the Gateway"))
 	}
 	if gateway.Spec.DefaultScope == gatewayv1.GatewayDefaultScopeAll {
-		refusals = append(refusals, refuse("NoEffect", "defaultScope attaches nothing; name the Gateway in each route's parentRefs"))
+		refusals = append(refusals, refuse(reason.NoEffect, "defaultScope attaches nothing; name the Gateway in each route's parentRefs"))
 	}
 	for _, refusal := range refusals {
 		if refusal != nil { // the routes that it costs get the errors

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -42,14 +43,14 @@ func (x *gatewayIndex) parent(route *Route, ref gatewayv1.ParentReference) *Pare
 	case gateway == nil && x.listed.Has(name.Namespace):
 		p.Standing, p.Refusal = Missing, refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %q does not exist; correct parentRefs, or create it", name)
 	case gateway == nil:
-		p.Standing, p.Refusal = Unknown, refuse("GatewayUnknown", `the Gateway %q is out of view; %s, or set expose: "false" if it is not ours`, name, x.bringIntoView(name.Namespace))
+		p.Standing, p.Refusal = Unknown, refuse(reason.GatewayUnknown, `the Gateway %q is out of view; %s, or set expose: "false" if it is not ours`, name, x.bringIntoView(name.Namespace))
 	default:
 		class := string(gateway.Spec.GatewayClassName)
 		p.gateway, p.Standing, p.namedOurs = x.ours[name], x.classStanding(class), slices.Contains(x.config.Classes, class)
 		if p.Standing == Unknown && x.listed.GatewayClasses {
-			p.Refusal = refuse("ClassUnknown", "the Gateway %s has the class %q, which does not exist; correct it, or create the GatewayClass", name, class)
+			p.Refusal = refuse(reason.ClassUnknown, "the Gateway %s has the class %q, which does not exist; correct it, or create the GatewayClass", name, class)
 		} else if p.Standing == Unknown {
-			p.Refusal = refuse("ClassUnknown",
+			p.Refusal = refuse(reason.ClassUnknown,
 				`the Gateway %s has the class %q, which is out of view; name it in --ingress-class, or set expose: "false" if it is not ours`, name, class)
 		}
 	}

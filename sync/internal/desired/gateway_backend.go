@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 )
 
 // addRule gives a request a rule's paths, with their backends.
@@ -28,7 +30,7 @@ func (x *gatewayIndex) addRule(from *Route, r *request, rule routeRule) {
 			}
 		}
 		if err != nil {
-			x.fail(r, "InvalidPath", fmt.Errorf("path %q %w", written, err))
+			x.fail(r, reason.InvalidPath, fmt.Errorf("path %q %w", written, err))
 			continue
 		}
 		route.backends = backends

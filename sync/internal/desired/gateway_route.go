@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
 )
@@ -127,7 +128,7 @@ func (x *gatewayIndex) route(route *Route) {
 	}
 	if said && !expose {
 		for _, p := range ours {
-			p.Refusal = refuse("NotExposed", `expose: "false" leaves it out`)
+			p.Refusal = refuse(reason.NotExposed, `expose: "false" leaves it out`)
 		}
 		return
 	}
@@ -154,9 +155,9 @@ func (x *gatewayIndex) exposedKeys(route *Route, settings *settings) []string {
 	case route.protocol != "http" && settings.proxyPort != 0:
 		return []string{plan.PortKey(route.protocol, settings.proxyPort)}
 	case route.protocol != "http":
-		x.report(plan.Error, route.Source, "", "NoPort", "it is on no Gateway of ours, so nothing gives it a port; set proxy-port")
+		x.report(plan.Error, route.Source, "", reason.NoPort, "it is on no Gateway of ours, so nothing gives it a port; set proxy-port")
 	case len(route.hostnames) == 0:
-		x.report(plan.Error, route.Source, "", "NoHost", "it has no hostnames, and Pangolin publishes only hosts; add one")
+		x.report(plan.Error, route.Source, "", reason.NoHost, "it has no hostnames, and Pangolin publishes only hosts; add one")
 	}
 	return slices.Compact(slices.Sorted(slices.Values(route.hostnames)))
 }
@@ -256,7 +257,7 @@ func (x *gatewayIndex) yield(r *request) {
 				taken[route.place()] = older
 			}
 		case strings.HasSuffix(older.source.Kind, "Route"):
-			x.fail(r, "Conflict", errors.New(older.source.ID()+" has this host, and an HTTPRoute and a GRPCRoute cannot share one; "+
+			x.fail(r, reason.Conflict, errors.New(older.source.ID()+" has this host, and an HTTPRoute and a GRPCRoute cannot share one; "+
 				"use two hosts, or put the gRPC paths in the HTTPRoute with a backend whose appProtocol is kubernetes.io/h2c"))
 		}
 	}

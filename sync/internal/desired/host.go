@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -22,17 +23,17 @@ func (t *Translation) hostRequest(s *Source, host string, settings *settings, fa
 	name := strings.TrimPrefix(key, "*.")
 	_, invalid := parseHostName(name)
 	if _, err := netip.ParseAddr(name); err == nil || invalid != nil || name == "" {
-		t.fail(r, "InvalidHost", fmt.Errorf("%q is not a host name; use one like app.example.com, in ASCII and with no port", host))
+		t.fail(r, reason.InvalidHost, fmt.Errorf("%q is not a host name; use one like app.example.com, in ASCII and with no port", host))
 	} else if len(t.config.AllowedHosts) > 0 && !plan.MatchesAny(t.config.AllowedHosts, key) {
-		t.fail(r, "HostNotAllowed", fmt.Errorf("the host is outside --allowed-hosts (%s); use another", strings.Join(t.config.AllowedHosts, ",")))
+		t.fail(r, reason.HostNotAllowed, fmt.Errorf("the host is outside --allowed-hosts (%s); use another", strings.Join(t.config.AllowedHosts, ",")))
 	} else if excluded := exclusion(t.config.ExcludedHosts, key); excluded != "" {
-		t.fail(r, "HostNotAllowed", fmt.Errorf("--excluded-hosts has %s; use another host", excluded))
+		t.fail(r, reason.HostNotAllowed, fmt.Errorf("--excluded-hosts has %s; use another host", excluded))
 	}
 	if keys := idleHealthKeys(s.GetAnnotations()); !settings.checked && len(keys) > 0 {
-		t.warn(r, "HealthCheckOff", `%s has no effect without healthcheck-enabled: "true"`, strings.Join(keys, ", "))
+		t.warn(r, reason.HealthCheckOff, `%s has no effect without healthcheck-enabled: "true"`, strings.Join(keys, ", "))
 	}
 	if keys := lostFeatures(s.GetAnnotations()); settings.via == "" && len(keys) > 0 {
-		t.warn(r, "NoEffect", "%s has no effect here; remove it, or publish through ingress-nginx with via", strings.Join(keys, ", "))
+		t.warn(r, reason.NoEffect, "%s has no effect here; remove it, or publish through ingress-nginx with via", strings.Join(keys, ", "))
 	}
 	return r
 }

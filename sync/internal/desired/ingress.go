@@ -10,6 +10,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
@@ -39,7 +40,7 @@ func (t *Translation) ingresses(objects *source.Objects) {
 		case expose || ours && !said:
 			t.ingress(s, &ingress.Spec)
 		case class == "" && !said && objects.IngressClassesHidden:
-			t.doubts = append(t.doubts, doubt{source: s, keys: hostsOf(ingress), ifHeld: plan.Warning, reason: "ClassUnknown",
+			t.doubts = append(t.doubts, doubt{source: s, keys: hostsOf(ingress), ifHeld: plan.Warning, reason: reason.ClassUnknown,
 				message: "it has no class, and this run may not list IngressClasses to see the default one; left as it is until it names a class"})
 			fallthrough
 		case !ours:
@@ -74,17 +75,17 @@ func (t *Translation) reportNothingSelected() {
 	if t.otherRoutes > 0 {
 		message += fmt.Sprintf("; and of %s in view, none is known to be on a Gateway of ours", text.Count(t.otherRoutes, "route"))
 	}
-	t.problems = append(t.problems, plan.Problem{Severity: plan.Warning, Reason: "NothingSelected", Message: message})
+	t.problems = append(t.problems, plan.Problem{Severity: plan.Warning, Reason: reason.NothingSelected, Message: message})
 }
 
 func (t *Translation) ingress(s *Source, spec *networkingv1.IngressSpec) {
 	settings, faults := t.config.settingsOf(s)
 	if len(spec.Rules) == 0 {
-		t.report(plan.Error, s, "", "NoHost", "it has no rule with a host, and Pangolin publishes only hosts; add one")
+		t.report(plan.Error, s, "", reason.NoHost, "it has no rule with a host, and Pangolin publishes only hosts; add one")
 	}
 	for i, rule := range spec.Rules {
 		if rule.Host == "" {
-			t.report(plan.Error, s, "", "NoHost", fmt.Sprintf("rule %d has no host, and Pangolin publishes only hosts; give it one, or remove it", i+1))
+			t.report(plan.Error, s, "", reason.NoHost, fmt.Sprintf("rule %d has no host, and Pangolin publishes only hosts; give it one, or remove it", i+1))
 			continue
 		}
 		r := t.hostRequest(s, rule.Host, settings, faults)
@@ -96,7 +97,7 @@ func (t *Translation) ingress(s *Source, spec *networkingv1.IngressSpec) {
 			for _, path := range rule.HTTP.Paths {
 				route, err := ingressRoute(path, settings)
 				if err != nil {
-					t.fail(r, "InvalidPath", fmt.Errorf("path %q %w", path.Path, err))
+					t.fail(r, reason.InvalidPath, fmt.Errorf("path %q %w", path.Path, err))
 					continue
 				}
 				t.addIngressRoute(r, route, &path.Backend)
@@ -110,7 +111,7 @@ func (t *Translation) ingress(s *Source, spec *networkingv1.IngressSpec) {
 
 func (t *Translation) addIngressRoute(r *request, route route, to *networkingv1.IngressBackend) {
 	if to.Service == nil {
-		t.fail(r, "InvalidBackend", errors.New("a backend is not a Service, and Pangolin can reach only those; point it at one"))
+		t.fail(r, reason.InvalidBackend, errors.New("a backend is not a Service, and Pangolin can reach only those; point it at one"))
 		return
 	}
 	port := intstr.FromInt32(to.Service.Port.Number)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -41,7 +42,7 @@ func (t *Translation) loadBalancer(s *Source, service *corev1.Service) {
 	faults = append(faults, t.config.portFaults(s, settings)...)
 	ports := service.Spec.Ports
 	if len(ports) == 0 {
-		t.report(plan.Error, s, "", "NoPort", "it has no ports; add one")
+		t.report(plan.Error, s, "", reason.NoPort, "it has no ports; add one")
 	}
 	if settings.proxyPort != 0 && slices.ContainsFunc(ports, func(p corev1.ServicePort) bool { return p.Port != ports[0].Port }) {
 		faults = append(faults, errors.New("proxy-port is one port, and the Service has several; give each its own Service, or remove it"))
@@ -50,12 +51,12 @@ func (t *Translation) loadBalancer(s *Source, service *corev1.Service) {
 	for _, port := range ports {
 		protocol := strings.ToLower(string(cmp.Or(port.Protocol, corev1.ProtocolTCP)))
 		if protocol != "tcp" && protocol != "udp" {
-			t.report(plan.Error, s, "", "NoPort", fmt.Sprintf("port %d has the protocol %q; use TCP or UDP", port.Port, port.Protocol))
+			t.report(plan.Error, s, "", reason.NoPort, fmt.Sprintf("port %d has the protocol %q; use TCP or UDP", port.Port, port.Protocol))
 			continue
 		}
 		r := t.portRequest(s, plan.PortKey(protocol, cmp.Or(settings.proxyPort, int(port.Port))), settings, faults)
 		if field := sourceRangesOf(service); field != "" {
-			t.fail(r, "ProtectionNotHonoured", fmt.Errorf("a port has no rules, so %s cannot be honoured; remove it, and filter in the firewall of Pangolin's server", field))
+			t.fail(r, reason.ProtectionNotHonoured, fmt.Errorf("a port has no rules, so %s cannot be honoured; remove it, and filter in the firewall of Pangolin's server", field))
 		}
 		if b, ok := t.backend(r, service.Namespace, service.Name, intstr.FromInt32(port.Port)); ok {
 			r.routes = append(r.routes, route{match: matchRest, backends: []backend{b}})
@@ -79,11 +80,11 @@ func (t *Translation) portRequest(s *Source, key string, settings *settings, fau
 	r := t.request(s, key, settings, faults)
 	// No default or profile can say this for it.
 	if _, said := s.GetAnnotations()[Prefix+"public"]; !said || !settings.public {
-		t.fail(r, "NotPublic", errors.New(`a port has no login, so anyone could connect; accept that with the annotation public: "true", or withdraw it with expose: "false"`))
+		t.fail(r, reason.NotPublic, errors.New(`a port has no login, so anyone could connect; accept that with the annotation public: "true", or withdraw it with expose: "false"`))
 	}
 	_, port := plan.SplitKey(key)
 	if err := t.config.checkPort(port); err != nil {
-		t.fail(r, "PortNotAllowed", err)
+		t.fail(r, reason.PortNotAllowed, err)
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
@@ -106,6 +107,8 @@ func (r *resolver) wanted(c *claim) plan.Wanted {
 	if w.Held = c.held(); w.Held {
 		w.Resource = plan.Resource{}
 	}
+	at := plan.ResourceAt(c.key)
+	w.Kind, w.Protocol, w.Port = at.Kind, at.Protocol, at.Port
 	w.Key, w.Identifier = c.key, plan.Identifier(r.config.Owner, c.namespace(), c.key)
 	return w
 }
@@ -162,14 +165,14 @@ func (r *resolver) subdomain(c *claim) string {
 	}
 	for _, host := range reserved {
 		if (host == c.key || plan.Covers(c.key, host)) && !slices.Contains(r.config.AllowedHosts, host) {
-			r.failAll(c, "HostNotAllowed", fmt.Errorf("%s is kept for Pangolin itself; use another host, or name it in --allowed-hosts if it is free", host))
+			r.failAll(c, reason.HostNotAllowed, fmt.Errorf("%s is kept for Pangolin itself; use another host, or name it in --allowed-hosts if it is free", host))
 			return ""
 		}
 	}
 	_, subdomain, ok := pangolin.DomainFor(r.org.Domains, c.key)
 	if !ok {
 		slices.Sort(verified)
-		r.failAll(c, "UnknownDomain", fmt.Errorf("the host is under none of the organisation's verified domains (%s); correct it, or add and verify the domain in Pangolin",
+		r.failAll(c, reason.UnknownDomain, fmt.Errorf("the host is under none of the organisation's verified domains (%s); correct it, or add and verify the domain in Pangolin",
 			cmp.Or(strings.Join(verified, ", "), "there are none")))
 	}
 	return subdomain
@@ -186,18 +189,18 @@ func (r *resolver) checkTargets(c *claim) {
 			for i, site := range r.org.Sites {
 				names[i] = site.NiceID
 			}
-			r.failAll(c, "UnknownSite", fmt.Errorf("the organisation has no site %q%s; use a site's identifier: %s",
+			r.failAll(c, reason.UnknownSite, fmt.Errorf("the organisation has no site %q%s; use a site's identifier: %s",
 				target.Site, text.Suggest(target.Site, names), text.Some(names)))
 			return
 		}
 		site := r.org.Sites[at]
 		if _, err := netip.ParseAddr(target.Host); site.Type == "wireguard" && err != nil {
-			r.failAll(c, "InvalidBackend", errors.New("the WireGuard site "+site.NiceID+" takes only IP addresses; use a Newt site, or --target-address cluster-ip"))
+			r.failAll(c, reason.InvalidBackend, errors.New("the WireGuard site "+site.NiceID+" takes only IP addresses; use a Newt site, or --target-address cluster-ip"))
 			return
 		}
 		if target.Health != nil && site.Type != "newt" {
 			c.targets[i].Health = nil
-			r.warn(c.requests[0], "HealthCheckOff", "the health check is left off on site %s, as only Newt sites run them", site.NiceID)
+			r.warn(c.requests[0], reason.HealthCheckOff, "the health check is left off on site %s, as only Newt sites run them", site.NiceID)
 		}
 	}
 }

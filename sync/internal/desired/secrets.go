@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -38,15 +39,15 @@ func (r *resolver) secret(c *claim, name string, read func(*corev1.Secret) (fiel
 	secret := r.secrets[at]
 	if secret.Secret == nil {
 		if secret.Excused {
-			r.warn(c.requests[0], "SecretNotFound", "the Secret %s %s", at, secret.Missing)
+			r.warn(c.requests[0], reason.SecretNotFound, "the Secret %s %s", at, secret.Missing)
 		} else {
-			r.failAll(c, "SecretNotFound", fmt.Errorf("the Secret %s %s", at, secret.Missing))
+			r.failAll(c, reason.SecretNotFound, fmt.Errorf("the Secret %s %s", at, secret.Missing))
 		}
 		return &plan.Secret{} // the login counts in further checks
 	}
 	field, credential, err := read(secret.Secret)
 	if err != nil {
-		r.failAll(c, "InvalidSecret", fmt.Errorf("the Secret %s: %w", at, err))
+		r.failAll(c, reason.InvalidSecret, fmt.Errorf("the Secret %s: %w", at, err))
 	}
 	ref := at.String() + "#" + field
 	r.credentials[ref] = credential

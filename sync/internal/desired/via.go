@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -19,12 +20,12 @@ import (
 func (t *Translation) via(r *request) {
 	upstream, ok := t.config.Upstreams[r.settings.via]
 	if !ok {
-		t.fail(r, "UnknownUpstream", fmt.Errorf("via: the config file has no upstream %q%s",
+		t.fail(r, reason.UnknownUpstream, fmt.Errorf("via: the config file has no upstream %q%s",
 			r.settings.via, text.Suggest(r.settings.via, slices.Collect(maps.Keys(t.config.Upstreams)))))
 		return
 	}
 	if changesHost(r) {
-		t.fail(r, "InvalidAnnotation", errors.New(
+		t.fail(r, reason.InvalidAnnotation, errors.New(
 			"with via the upstream routes by Host and SNI, so changing them could reach any of its hosts; remove set-host-header, tls-server-name and any Host or forwarded-host header"))
 	}
 	if b, ok := t.upstream(r, upstream); ok {
@@ -51,7 +52,7 @@ func (t *Translation) upstream(r *request, upstream Upstream) (backend, bool) {
 		return t.backend(r, name.Namespace, name.Name, port)
 	}
 	if upstream.Protocol == "" && r.settings.protocol == "" {
-		t.warn(r, "ServiceNotFound", "the upstream's Service %s is out of view, so it is taken to speak plain HTTP; give the upstream a protocol", name)
+		t.warn(r, reason.ServiceNotFound, "the upstream's Service %s is out of view, so it is taken to speak plain HTTP; give the upstream a protocol", name)
 	}
 	return backend{scheme: cmp.Or(r.settings.protocol, "http"), host: t.serviceHost(name), port: port.IntValue()}, true
 }
@@ -87,9 +88,9 @@ func (t *Translation) checkNeighbours(c *claim) {
 		switch {
 		case neighbour.GetNamespace() == c.namespace():
 		case compareAge(first.source, neighbour) < 0:
-			t.warn(first, "SharedHost", "%s has this host too, so via also publishes its paths", neighbour.ID())
+			t.warn(first, reason.SharedHost, "%s has this host too, so via also publishes its paths", neighbour.ID())
 		default:
-			t.failAll(c, "HostTaken", fmt.Errorf("%s had this host first, and via would publish its paths; use another host, or expose that object instead", neighbour.ID()))
+			t.failAll(c, reason.HostTaken, fmt.Errorf("%s had this host first, and via would publish its paths; use another host, or expose that object instead", neighbour.ID()))
 		}
 	}
 }

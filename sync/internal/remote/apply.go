@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -156,11 +157,11 @@ func (a *applier) end(c *plan.Change, err error) {
 func (a *applier) fail(c *plan.Change, err error) {
 	c.Status = plan.Failed
 	if _, ok := errors.AsType[unsupportedError](err); ok {
-		a.report(c, "Unsupported", err.Error())
+		a.report(c, reason.Unsupported, err.Error())
 		return
 	}
 	a.failed++
-	a.report(c, "WriteFailed", fmt.Sprintf("%s failed: %v", c.Action, err))
+	a.report(c, reason.WriteFailed, fmt.Sprintf("%s failed: %v", c.Action, err))
 }
 
 func (a *applier) report(c *plan.Change, reason, message string) {

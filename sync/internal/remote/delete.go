@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -44,9 +45,9 @@ func (a *applier) prune(ctx context.Context) {
 	a.deleteByKey(ctx, slices.DeleteFunc(a.pending(plan.Delete), func(c *plan.Change) bool {
 		switch {
 		case c.Duplicate && failedKeys[c.Key]:
-			a.report(c, "DeleteWithheld", "not deleted: the resource that is to stay is not ready to take over")
+			a.report(c, reason.DeleteWithheld, "not deleted: the resource that is to stay is not ready to take over")
 		case !c.Duplicate && failedCreates[c.Namespace] != "":
-			a.report(c, "DeleteWithheld", "not deleted: "+failedCreates[c.Namespace]+" could not be created, and may be meant to take its place")
+			a.report(c, reason.DeleteWithheld, "not deleted: "+failedCreates[c.Namespace]+" could not be created, and may be meant to take its place")
 		default:
 			return false
 		}

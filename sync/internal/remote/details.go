@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -56,7 +57,7 @@ func (r *Remote) Fill(ctx context.Context, pairs []*plan.Pair) ([]plan.Problem, 
 	if err := group.Wait(); err != nil || !r.policyDenied.Load() {
 		return nil, err
 	}
-	return []plan.Problem{{Severity: plan.Warning, Reason: "UsersUnreadable",
+	return []plan.Problem{{Severity: plan.Warning, Reason: reason.UsersUnreadable,
 		Message: "users who were given access in the dashboard cannot be seen: " + policyAdvice}}, nil
 }
 

@@ -14,8 +14,9 @@ func (r *Remote) liveOf(row *pangolin.Row) *plan.Live {
 	kind := row.Kind()
 	live := &plan.Live{
 		ID: row.ID, Health: row.Health, Unsupported: kind != "http" && kind != "tcp" && kind != "udp",
-		Resource: plan.Resource{Key: keyOf(row), Identifier: row.NiceID, Name: row.Name, Enabled: bool(row.Enabled)},
+		Resource: plan.ResourceAt(keyOf(row)),
 	}
+	live.Identifier, live.Name, live.Enabled = row.NiceID, row.Name, bool(row.Enabled)
 	for _, label := range row.Labels {
 		live.Labels = append(live.Labels, label.Name)
 	}
@@ -49,7 +50,8 @@ func (r *Remote) siteName(id int) string {
 
 // shownInRow returns the part of a resource that a list row shows.
 func shownInRow(full *plan.Resource) plan.Resource {
-	shown := plan.Resource{Key: full.Key, Identifier: full.Identifier, Name: full.Name, Enabled: full.Enabled, SSL: full.SSL}
+	shown := plan.ResourceAt(full.Key)
+	shown.Identifier, shown.Name, shown.Enabled, shown.SSL = full.Identifier, full.Name, full.Enabled, full.SSL
 	shown.Access.SSO, shown.Access.WhitelistEnabled = full.Access.SSO, full.Access.WhitelistEnabled
 	for i, secret := range full.Access.Secrets() {
 		if *secret != nil {

@@ -1,0 +1,29 @@
+package reason
+
+// A source names something that is missing or not allowed.
+const (
+	// ClassUnknown means that a source's class does not exist, or cannot be read.
+	ClassUnknown = "ClassUnknown"
+	// GatewayUnknown means that a route's Gateway was not found among the objects that this run read.
+	GatewayUnknown = "GatewayUnknown"
+	// HostNotAllowed means that the settings forbid a host, or that Pangolin itself uses it.
+	HostNotAllowed = "HostNotAllowed"
+	// PortNotAllowed means that a port is outside `--allowed-ports`.
+	PortNotAllowed = "PortNotAllowed"
+	// SecretNotFound means that a Secret is missing, or cannot be read.
+	SecretNotFound = "SecretNotFound"
+	// ServiceNotFound means that a backend's Service is missing.
+	ServiceNotFound = "ServiceNotFound"
+	// SiteNotAllowed means that a site is outside `--site` and `--allowed-sites`.
+	SiteNotAllowed = "SiteNotAllowed"
+	// UnknownDomain means that a host is under none of the organisation's verified domains.
+	UnknownDomain = "UnknownDomain"
+	// UnknownRole means that the organisation has no such role.
+	UnknownRole = "UnknownRole"
+	// UnknownSite means that the organisation has no such site.
+	UnknownSite = "UnknownSite"
+	// UnknownUpstream means that `via` names an upstream that the config file lacks.
+	UnknownUpstream = "UnknownUpstream"
+	// UnknownUser means that the organisation has no such user, or has several.
+	UnknownUser = "UnknownUser"
+)

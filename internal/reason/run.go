@@ -1,0 +1,21 @@
+package reason
+
+// The run could not do or see everything.
+const (
+	// FeedbackFailed means that a status or an Event could not be written to the cluster.
+	FeedbackFailed = "FeedbackFailed"
+	// LedgerNotSaved means that the ledger could not be written.
+	LedgerNotSaved = "LedgerNotSaved"
+	// NothingSelected means that the run found no source to publish.
+	NothingSelected = "NothingSelected"
+	// OutOfView means that some manifests are in namespaces that `--namespace` leaves out.
+	OutOfView = "OutOfView"
+	// SecretsUntracked means that the run has no ledger, so it cannot see that a Secret has changed.
+	SecretsUntracked = "SecretsUntracked"
+	// Unsupported means that this Pangolin's edition, version or configuration lacks a feature.
+	Unsupported = "Unsupported"
+	// UsersUnreadable means that the API key cannot read which users a host admits.
+	UsersUnreadable = "UsersUnreadable"
+	// WriteFailed means that a change was tried, and failed.
+	WriteFailed = "WriteFailed"
+)
