@@ -53,4 +53,7 @@ generate: tools ## Rewrite the generated pages and manifests
 	$(OFFLINE) UPDATE=1 go test -count=1 -run Generated $(PACKAGES)
 
 dist: ## Build release archives and their checksums in dist/
-	@.ci/dist.sh '$(VERSION)' $(PLATFORMS)
+	@.ci/tools.sh goreleaser
+	@# GoReleaser has no flag for a list of platforms, so it gets an edited copy of its config.
+	sed 's|targets: .*|targets: [$(foreach platform,$(subst /,_,$(PLATFORMS)),$(platform),)]|' .goreleaser.yaml | \
+		PATH="$$PATH:$(CURDIR)/.tools/bin" VERSION='$(VERSION)' goreleaser release --config - --snapshot --clean --skip sbom

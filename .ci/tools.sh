@@ -42,6 +42,7 @@ from_go() {
 	helm) GOBIN=$bin go install helm.sh/helm/v4/cmd/helm@v4.3.2 ;;
 	actionlint) GOBIN=$bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 ;;
 	golangci-lint) GOBIN=$bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2 ;;
+	goreleaser) GOBIN=$bin go install github.com/goreleaser/goreleaser/v2@v2.11.2 ;;
 	*) return 1 ;;
 	esac
 }
