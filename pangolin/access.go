@@ -6,11 +6,11 @@ import (
 	"net/http"
 )
 
-// Policy is whom a resource admits, its switches and secrets apart.
+// Policy holds the roles, users, whitelist and rules of a resource.
 type Policy struct {
 	// ID is what [Client.ReplaceRules] takes.
 	ID        int            `json:"resourcePolicyId"`
-	Roles     []Role         `json:"roles"`
+	Roles     []Role         `json:"roles" reply:"except=isAdmin"`
 	Users     []ResourceUser `json:"users"`
 	Whitelist []Email        `json:"emailWhiteList"`
 	Rules     []Rule         `json:"rules"`
@@ -32,7 +32,8 @@ type Rule struct {
 	ID int `json:"ruleId,omitempty"`
 	// Action is ACCEPT, PASS or DROP.
 	Action string `json:"action"`
-	// Match is CIDR, IP, PATH, COUNTRY, ASN or REGION.
+	// Match is CIDR, IP, PATH, COUNTRY, ASN or REGION. From 1.24 it can also be
+	// METHOD, with a value such as "POST,PUT".
 	Match    string `json:"match"`
 	Value    string `json:"value"`
 	Priority int    `json:"priority"`
@@ -44,23 +45,23 @@ func (r Rule) id() any { return r.ID }
 // Policy reads a resource's own policy in one call. Version 1.18 has no such
 // route, and 1.19 cannot grant its action.
 func (c *Client) Policy(ctx context.Context, id int) (*Policy, error) {
-	return field[*Policy](ctx, c, "getResourcePolicy", resourcePath(id, "/policies"), "defaultPolicy")
+	return get[*Policy](ctx, c, "getResourcePolicy", resourcePath(id, "/policies"), "defaultPolicy")
 }
 
 // ResourceRoles lists the roles that a resource admits, Admin included.
 func (c *Client) ResourceRoles(ctx context.Context, id int) ([]Role, error) {
-	return field[[]Role](ctx, c, "listResourceRoles", resourcePath(id, "/roles"), "roles")
+	return get[[]Role](ctx, c, "listResourceRoles", resourcePath(id, "/roles"), "roles")
 }
 
 // ResourceUsers lists the users whom a resource admits. From 1.19 on the
 // answer is wrongly empty: use [Client.Policy].
 func (c *Client) ResourceUsers(ctx context.Context, id int) ([]ResourceUser, error) {
-	return field[[]ResourceUser](ctx, c, "listResourceUsers", resourcePath(id, "/users"), "users")
+	return get[[]ResourceUser](ctx, c, "listResourceUsers", resourcePath(id, "/users"), "users")
 }
 
 // Whitelist lists a resource's whitelist.
 func (c *Client) Whitelist(ctx context.Context, id int) ([]Email, error) {
-	return field[[]Email](ctx, c, "getResourceWhitelist", resourcePath(id, "/whitelist"), "whitelist")
+	return get[[]Email](ctx, c, "getResourceWhitelist", resourcePath(id, "/whitelist"), "whitelist")
 }
 
 // Rules lists a resource's rules.
@@ -115,8 +116,9 @@ func (c *Client) SetWhitelist(ctx context.Context, id int, emails []string) erro
 	return c.set(ctx, "setResourceWhitelist", resourcePath(id, "/whitelist"), map[string]any{"emails": append([]string{}, emails...)})
 }
 
-// SetPassword sets the password, or clears it if empty. Like the other secrets
-// it is deleted before it is set, so for a moment the resource has none.
+// SetPassword sets the password, or clears it if empty. The server deletes the
+// old one first, so for a moment the resource has none. The same is true of the
+// PIN and of basic auth.
 func (c *Client) SetPassword(ctx context.Context, id int, password string) error {
 	return c.set(ctx, "setResourcePassword", resourcePath(id, "/password"), map[string]any{"password": Null(password)}, password)
 }

@@ -63,17 +63,20 @@ type EntryHealth struct {
 	Timeout           int    `json:"timeout"`
 	Status            int    `json:"status,omitempty"`
 	FollowRedirects   bool   `json:"follow-redirects"`
+	// A threshold of 0 means the server's default, which is 1.
+	HealthyThreshold   int `json:"healthy-threshold,omitempty"`
+	UnhealthyThreshold int `json:"unhealthy-threshold,omitempty"`
 }
 
 // ApplyBlueprint creates resources, keyed by niceId. It is not atomic: after
-// an error any of them may exist, in part. Never name one that exists, since
-// the server then rewrites it and drops its secrets.
+// an error, any of them may exist and be incomplete. Never include a resource
+// that exists, because the server then rewrites it and removes its secrets.
 func (c *Client) ApplyBlueprint(ctx context.Context, entries map[string]Entry) error {
-	return c.blueprint(ctx, entries)
+	return c.blueprint(ctx, "proxy-resources", entries)
 }
 
-func (c *Client) blueprint(ctx context.Context, entries any) error {
-	document, err := json.Marshal(map[string]any{"proxy-resources": entries})
+func (c *Client) blueprint(ctx context.Context, section string, entries any) error {
+	document, err := json.Marshal(map[string]any{section: entries})
 	if err != nil {
 		return fmt.Errorf("encoding a blueprint: %w", err)
 	}
@@ -82,12 +85,13 @@ func (c *Client) blueprint(ctx context.Context, entries any) error {
 }
 
 // LacksGeoDatabase reports whether the server says that it has no MaxMind
-// database for rules that match by "country" or by "asn". Only a blueprint
-// says so: the rule call accepts such a rule, which then never matches. So this
-// sends one that cannot pass validation. Version 1.18 does not tell.
+// database for rules that match by "country" or by "asn". The call that
+// creates a rule accepts such a rule, which then never matches. Only a blueprint
+// is refused, so this sends a blueprint that is never valid and reads the error.
+// On 1.18 the answer is always false.
 func (c *Client) LacksGeoDatabase(ctx context.Context, match string) (bool, error) {
 	rule := map[string]string{"action": "deny", "match": match, "value": "ALL"}
-	err := c.blueprint(ctx, map[string]any{"pangolin-sync-probe": map[string]any{"rules": []any{rule}}})
+	err := c.blueprint(ctx, "proxy-resources", map[string]any{"pangolin-sync-probe": map[string]any{"rules": []any{rule}}})
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusBadRequest {
 		return strings.Contains(refusal.Message, "maxmind"), nil
 	}

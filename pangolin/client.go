@@ -2,20 +2,18 @@
 // and later.
 //
 // Calls that are safe to repeat are retried on 429, 5xx and network errors.
-// Calls that create are never retried, since one that failed may have landed:
-// see [Uncertain]. Lists are complete or an error.
+// Calls that create are never retried, because one that failed may still have
+// been stored: see [Uncertain]. A list is complete or an error, and a field that
+// is missing from a reply is an error, never an empty value.
 package pangolin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -26,10 +24,6 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 )
-
-const maxReply = 64 << 20
-
-var errTooLarge = errors.New("the reply is over the limit of 64 MiB")
 
 // Config is how to reach one organisation.
 type Config struct {
@@ -149,131 +143,4 @@ func (c *Client) count(_ retryablehttp.Logger, r *http.Request, attempt int) {
 		c.retries.Add(1)
 	}
 	c.config.Logger.DebugContext(r.Context(), "Pangolin request", "method", r.Method, "path", r.URL.RequestURI(), "attempt", attempt+1)
-}
-
-// call is one request.
-type call struct {
-	action       string // what the key must be allowed
-	method, path string
-	body         any
-	secrets      []string // texts to keep out of errors
-}
-
-func (c *Client) orgPath(rest string) string { return "/org/" + url.PathEscape(c.config.Org) + rest }
-
-// do sends a call and decodes the reply's data into out, unless that is nil.
-func (c *Client) do(ctx context.Context, call call, out any) error {
-	err := c.checkWrite(ctx, call.method)
-	if err != nil {
-		return err
-	}
-	var body any
-	if call.body != nil {
-		encoded, err := json.Marshal(call.body)
-		if err != nil {
-			return fmt.Errorf("encoding %s %s: %w", call.method, call.path, err)
-		}
-		body = encoded
-	}
-	if call.method == http.MethodPut {
-		ctx = context.WithValue(ctx, onceKey{}, true) // PUT creates
-	}
-	request, err := retryablehttp.NewRequestWithContext(ctx, call.method, c.base.String()+call.path, body)
-	if err != nil {
-		return fmt.Errorf("building %s %s: %w", call.method, call.path, err)
-	}
-	request.Header.Set("Authorization", "Bearer "+c.config.Key)
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", c.config.UserAgent)
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	// Reading inside the attempt gets a reply that breaks off retried too.
-	request.SetResponseHandler(func(response *http.Response) error { return c.read(call, response, out) })
-
-	response, err := c.http.Do(request)
-	if response != nil {
-		_ = response.Body.Close()
-	}
-	if err == nil {
-		return nil
-	}
-	if refused, ok := errors.AsType[retryRefusedError](err); ok {
-		return refused.error
-	}
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		return refusal
-	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // it repeats the method and the URL
-	}
-	failure := c.errorFor(call)
-	failure.Message, failure.cause = c.scrub(call, err.Error()), err
-	failure.canceled = errors.Is(ctx.Err(), context.Canceled)
-	return failure
-}
-
-func (c *Client) read(call call, response *http.Response, out any) error {
-	failure := c.errorFor(call)
-	failure.Status, failure.retryAfter = response.StatusCode, retryAfter(response)
-
-	data, err := readBody(response)
-	if errors.Is(err, errTooLarge) {
-		failure.Foreign, failure.Message = true, err.Error()
-		return failure
-	} else if err != nil {
-		return err
-	}
-	ok := response.StatusCode/100 == 2
-	reply := struct {
-		Data    any    `json:"data"`
-		Success *bool  `json:"success"`
-		Message string `json:"message"`
-	}{Data: &json.RawMessage{}}
-	if ok && out != nil {
-		reply.Data = out
-	}
-	err = json.Unmarshal(data, &reply)
-	switch {
-	case response.StatusCode/100 == 3:
-		failure.Foreign, failure.Message = true, "a redirect, which is never followed"
-		if to, err := response.Location(); err == nil {
-			failure.Message = "a redirect to " + to.Scheme + "://" + to.Host + ", which is never followed"
-		}
-	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")):
-		failure.Foreign, failure.Message = true, "an HTML page, not JSON"
-	case err != nil || reply.Success == nil || ok && out != nil && reply.Data == nil:
-		failure.Foreign, failure.Message = true, "a reply that is not Pangolin's JSON"
-	case ok && *reply.Success:
-		return nil
-	default:
-		// Only below /api does an unknown route answer in JSON.
-		failure.Foreign, failure.Message = strings.HasPrefix(reply.Message, "The requests url is not found"), reply.Message
-	}
-	failure.Message = c.scrub(call, failure.Message)
-	return failure
-}
-
-// readBody collects pieces, since a buffer that doubles would take four times
-// the limit to find that a reply is over it.
-func readBody(response *http.Response) ([]byte, error) {
-	if response.ContentLength > maxReply {
-		return nil, errTooLarge
-	}
-	var pieces [][]byte
-	for total, size := int64(0), max(response.ContentLength+1, 4<<10); total <= maxReply; size = min(2*size, 1<<20) {
-		piece := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-		n, err := piece.ReadFrom(io.LimitReader(response.Body, size))
-		pieces, total = append(pieces, piece.Bytes()), total+n
-		switch {
-		case err != nil || n < size && len(pieces) == 1:
-			return piece.Bytes(), err
-		case n < size && total <= maxReply:
-			return bytes.Join(pieces, nil), nil
-		}
-	}
-	return nil, errTooLarge
 }

@@ -35,13 +35,13 @@ func (c *Client) errorFor(call call) *Error {
 	return &Error{Method: call.method, URL: c.base.String() + path, Action: call.action, org: c.config.Org}
 }
 
-// scrub bounds a text from outside, and removes what it may have echoed.
+// scrub removes secrets from a text that came from outside, and limits its length.
 func (c *Client) scrub(call call, text string) string {
 	_, secret, _ := strings.Cut(c.config.Key, ".")
 	var hidden []string
 	for _, value := range append([]string{c.config.Key, secret}, call.secrets...) {
 		if len(value) >= 4 { // shorter ones would only garble the text
-			sent, _ := json.Marshal(value) // a string
+			sent, _ := json.Marshal(value) // a string always encodes
 			quoted := strconv.Quote(value)
 			hidden = append(hidden, value, string(sent[1:len(sent)-1]), quoted[1:len(quoted)-1])
 		}
@@ -51,7 +51,8 @@ func (c *Client) scrub(call call, text string) string {
 	for _, value := range hidden {
 		text = strings.ReplaceAll(text, value, "(hidden)")
 	}
-	if limit := 1000; len(text) > limit {
+	const limit = 1000
+	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit], "") + "..."
 	}
 	return text
@@ -63,7 +64,8 @@ func (e *Error) Error() string {
 		text += fmt.Sprintf("%d: ", e.Status)
 	}
 	text += e.Message
-	if fix := e.fix(); fix != "" {
+	fix := e.fix()
+	if fix != "" {
 		text += "; " + fix
 	}
 	return text
@@ -117,18 +119,26 @@ func Denied(err error) bool {
 	})
 }
 
-// OverQuota reports whether the organisation's plan has no room left.
+// OverQuota reports whether the organisation's plan allows no more objects.
 func OverQuota(err error) bool {
 	return is(err, func(e *Error) bool {
-		// Whole phrases, since a refusal may quote a host, which could be any word.
+		// Match whole phrases: the message may quote a host name, which can contain any word.
 		message := strings.ToLower(e.Message)
 		return e.Status == http.StatusPaymentRequired || !e.Foreign && !e.transient() && e.Status != 0 &&
 			(strings.Contains(message, "limit exceeded") || strings.Contains(message, "usage limits"))
 	})
 }
 
-// Uncertain reports whether a call failed for a reason that may pass, and so
-// without telling whether it took effect.
+// Uncertain reports whether a call failed for a temporary reason, such as a
+// network error. It is then not known whether the call took effect.
 func Uncertain(err error) bool {
 	return is(err, func(e *Error) bool { return e.Status == 0 || e.transient() })
+}
+
+// NeedsLicense reports whether the server refused a feature that only paid
+// editions have.
+func NeedsLicense(err error) bool { return messageHas(err, "your current plan") }
+
+func messageHas(err error, text string) bool {
+	return is(err, func(e *Error) bool { return !e.Foreign && strings.Contains(e.Message, text) })
 }

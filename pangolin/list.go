@@ -19,8 +19,8 @@ const (
 // ErrTooOld is returned for a server that is too old to work with.
 var ErrTooOld = errors.New("this Pangolin is version 1.15 or older; upgrade it to 1.18 or later")
 
-// listing describes a paged list. The API has two dialects of paging, and
-// answers the wrong one with an error or with the wrong rows.
+// listing describes a paged list. The API has two kinds of paging, by page
+// and by offset. It answers the wrong kind with an error or with the wrong rows.
 type listing struct {
 	action, path, field string
 	byOffset            bool
@@ -40,7 +40,8 @@ func list[T row](ctx context.Context, c *Client, l listing) ([]T, error) {
 			return nil, fmt.Errorf("listing %s: got %d of %d rows, %d times in a row; something keeps changing them or cuts the reply short, so try again",
 				l.field, len(rows), total, listAttempts)
 		}
-		if err := c.Wait(ctx, attempt, nil); err != nil {
+		err = c.Wait(ctx, attempt, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,41 +79,32 @@ func listOnce[T row](ctx context.Context, c *Client, l listing) (rows []T, total
 }
 
 func listPage[T row](ctx context.Context, c *Client, l listing, query string) (rows []T, total int, err error) {
+	request := call{action: l.action, method: http.MethodGet, path: l.path + query}
 	var data map[string]json.RawMessage
-	if err := c.do(ctx, call{action: l.action, method: http.MethodGet, path: l.path + query}, &data); err != nil {
+	err = c.do(ctx, request, &data)
+	if err != nil {
 		return nil, 0, err
 	}
 	var pagination struct {
 		Total json.Number `json:"total"` // a string on some PostgreSQL servers
 		Limit *int        `json:"limit"`
 	}
-	err = errors.Join(json.Unmarshal(data["pagination"], &pagination), json.Unmarshal(data[l.field], &rows))
+	err = json.Unmarshal(data["pagination"], &pagination)
 	if pagination.Limit != nil && l.field == "resources" {
 		return nil, 0, ErrTooOld
 	}
 	count, countErr := pagination.Total.Int64()
+	notAList := c.malformed(request, "the reply is not a list of "+l.field)
+	if err != nil || countErr != nil || data[l.field] == nil {
+		return nil, 0, notAList
+	}
+	rows, err = decode[[]T](c, request, data[l.field])
+	if err != nil {
+		return nil, 0, err
+	}
 	var blank T
-	if err != nil || countErr != nil || slices.ContainsFunc(rows, func(r T) bool { return r.id() == blank.id() }) {
-		return nil, 0, c.malformed(l.path, "the reply is not a list of "+l.field)
+	if slices.ContainsFunc(rows, func(r T) bool { return r.id() == blank.id() }) {
+		return nil, 0, notAList
 	}
 	return rows, int(count), nil
-}
-
-// field reads one field of a reply that is not paged. A missing field is an
-// error, never an empty answer.
-func field[T any](ctx context.Context, c *Client, action, path, name string) (value T, err error) {
-	var data map[string]json.RawMessage
-	if err := c.do(ctx, call{action: action, method: http.MethodGet, path: path}, &data); err != nil {
-		return value, err
-	}
-	if json.Unmarshal(data[name], &value) != nil {
-		return value, c.malformed(path, "the reply has no "+name)
-	}
-	return value, nil
-}
-
-func (c *Client) malformed(path, message string) error {
-	failure := c.errorFor(call{method: http.MethodGet, path: path})
-	failure.Status, failure.Foreign, failure.Message = http.StatusOK, true, message
-	return failure
 }

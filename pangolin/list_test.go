@@ -35,6 +35,18 @@ func paging(ids []int, change func(request int, ids []int) []int) http.HandlerFu
 	}
 }
 
+// idRow is a row with no other field, for the tests of paging.
+type idRow struct {
+	ID int `json:"resourceId"`
+}
+
+func (r idRow) id() any { return r.ID }
+
+func listIDs(t *testing.T, c *Client, name string, byOffset bool) ([]idRow, error) {
+	t.Helper()
+	return list[idRow](t.Context(), c, listing{"list", "/" + name, name, byOffset})
+}
+
 func idsOf[T row](rows []T) (ids []int) {
 	for _, r := range rows {
 		ids = append(ids, r.id().(int))
@@ -46,8 +58,8 @@ func TestListsAreReadToTheEnd(t *testing.T) {
 	for n := range 8 {
 		ids := []int{1, 2, 3, 4, 5, 6, 7}[:n]
 		c := serving(t, paging(ids, nil))
-		resources, err := c.Resources(t.Context())
-		targets, errByOffset := c.Targets(t.Context(), 1)
+		resources, err := listIDs(t, c, "resources", false)
+		targets, errByOffset := listIDs(t, c, "targets", true)
 		if err := errors.Join(err, errByOffset); err != nil || !slices.Equal(idsOf(resources), ids) || !slices.Equal(idsOf(targets), ids) {
 			t.Errorf("%d rows: got %v, %v and %v", n, idsOf(resources), idsOf(targets), err)
 		}
@@ -65,12 +77,12 @@ func TestAListThatShiftsIsReadAgain(t *testing.T) {
 		"a row goes":         {func(ids []int) []int { return ids[1:] }, []int{2, 3, 4, 5}},
 		"a row comes":        {func(ids []int) []int { return append([]int{6}, ids...) }, []int{6, 1, 2, 3, 4, 5}},
 	} {
-		rows, err := serving(t, paging(ids, func(request int, ids []int) []int {
+		rows, err := listIDs(t, serving(t, paging(ids, func(request int, ids []int) []int {
 			if request > 1 {
 				return c.shift(ids)
 			}
 			return ids
-		})).Resources(t.Context())
+		})), "resources", false)
 		if err != nil || !slices.Equal(idsOf(rows), c.want) {
 			t.Errorf("%s: got %v and %v", name, idsOf(rows), err)
 		}
@@ -85,14 +97,14 @@ func TestABrokenListIsNeverAnEmptyOne(t *testing.T) {
 		`{"resources": []}`:                   "not a list of resources",
 		`{"pagination": {"total": 0}}`:        "not a list of resources",
 		`{"resources": [], "pagination": {}}`: "not a list of resources",
-		`{"resources": [{"resourceId": 1, "sso": "maybe"}], "pagination": {"total": 1}}`:    "not a list of resources",
-		`{"resources": [null], "pagination": {"total": 1}}`:                                 "not a list of resources",
+		`{"resources": [{"resourceId": "one"}], "pagination": {"total": 1}}`:                "unexpected type",
+		`{"resources": [null], "pagination": {"total": 1}}`:                                 "no resourceId field",
 		`{"resources": [], "pagination": {"total": 2}}`:                                     "got 0 of 2 rows",
 		`{"resources": [{"resourceId": 1}, {"resourceId": 1}], "pagination": {"total": 2}}`: "got 1 of 2 rows",
 		`{"resources": [{"resourceId": 1}], "pagination": {"total": 0}}`:                    "got 1 of 0 rows",
 		`{"resources": [], "pagination": {"total": 0, "limit": 1000, "offset": 0}}`:         ErrTooOld.Error(),
 	} {
-		rows, err := serving(t, replying(200, `{"success": true, "data": `+data+`}`)).Resources(t.Context())
+		rows, err := listIDs(t, serving(t, replying(200, `{"success": true, "data": `+data+`}`)), "resources", false)
 		if expectError(t, err, want); rows != nil {
 			t.Errorf("%s: got the rows %v", data, rows)
 		}
@@ -104,7 +116,7 @@ func TestAMissingFieldIsNeverAnEmptyOne(t *testing.T) {
 	_, err := c.Whitelist(t.Context(), 1)
 	expectError(t, err, "the reply has no whitelist")
 	_, err = c.Resource(t.Context(), 1)
-	expectError(t, err, "asked for resource 1 and got resource 2")
+	expectError(t, err, "the reply has no niceId field")
 }
 
 func TestDomainFor(t *testing.T) {

@@ -19,10 +19,11 @@ type Domain struct {
 type Site struct {
 	ID     int    `json:"siteId"`
 	NiceID string `json:"niceId"`
+	Name   string `json:"name"`
 	// Type is "newt", "wireguard" or "local".
 	Type string `json:"type"`
 	// Online is nil for a site that has no tunnel.
-	Online   *Flag  `json:"online"`
+	Online   *Flag  `json:"online" reply:"optional"`
 	Endpoint string `json:"exitNodeEndpoint"`
 }
 

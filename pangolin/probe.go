@@ -7,28 +7,37 @@ import (
 	"slices"
 )
 
-// ProbeActions finds out which of the actions that this client uses the key
-// lacks, and which cannot be told. It changes nothing.
+// ProbeActions finds out which of the actions for publishing hosts and ports the
+// key lacks, and which cannot be checked. It changes nothing. For the actions of
+// optional features, see [Client.ProbeFeature].
 //
 // The API cannot list a key's actions, but it checks the action before it reads
 // the request. So a write is probed with one that is not valid: 403 means that
-// the action is missing, and 400 that it is there. Most probes must name a
-// resource that exists. Without one, on is nil and they are unchecked.
-// deleteResource and deleteTarget always are: any request for them is valid.
+// the action is missing, and 400 that it is there. Most probes need a
+// resource that exists, which is on. If on is nil, those actions are unchecked.
+// deleteResource and deleteTarget are always unchecked, because any request for
+// them would delete something.
 func (c *Client) ProbeActions(ctx context.Context, on *Row) (missing, unchecked []string, err error) {
-	probes, unchecked := c.probes(on)
+	probes, withoutProbe := c.probes(on)
+	return c.runProbes(ctx, probes, withoutProbe)
+}
+
+func (c *Client) runProbes(ctx context.Context, probes []call, withoutProbe []string) (missing, unchecked []string, err error) {
+	unchecked = withoutProbe
 	for _, probe := range probes {
 		if probe.method == http.MethodPut || probe.method == http.MethodPost {
-			// Refused twice over: for an unknown field, and for the missing ones.
+			// This body is invalid in two ways: it has an unknown field, and lacks the required ones.
 			probe.body = map[string]bool{"pangolinSyncProbe": true}
 		}
-		switch err := c.do(ctx, probe, nil); {
+		err := c.do(ctx, probe, nil)
+		switch {
 		case Denied(err):
 			missing = append(missing, probe.action)
 		case err == nil && probe.method != http.MethodGet:
-			return nil, nil, fmt.Errorf("%s %s%s was not valid, and yet was accepted, so no more was tried; check what it names in the dashboard, and report this",
+			return nil, nil, fmt.Errorf("%s %s%s was accepted although it is not valid, so probing stopped; check that object in the dashboard, and report this as a bug",
 				probe.method, c.base, probe.path)
 		case err == nil, is(err, func(e *Error) bool { return e.Status == http.StatusBadRequest && !e.Foreign }):
+		case messageHas(err, "Site not found"), messageHas(err, "No DNS records"): // these come after the check of the action
 		case NotFound(err), OverQuota(err): // both are checked before the action
 			unchecked = append(unchecked, probe.action)
 		default:

@@ -14,9 +14,9 @@ type Row struct {
 	FullDomain string `json:"fullDomain"`
 	ProxyPort  int    `json:"proxyPort"`
 	// Mode is empty on 1.18, which has HTTP and Protocol. See [Row.Kind].
-	Mode      string `json:"mode"`
-	HTTP      Flag   `json:"http"`
-	Protocol  string `json:"protocol"`
+	Mode      string `json:"mode" reply:"without=http"`
+	HTTP      Flag   `json:"http" reply:"without=mode"`
+	Protocol  string `json:"protocol" reply:"without=mode"`
 	Enabled   Flag   `json:"enabled"`
 	SSL       Flag   `json:"ssl"`
 	SSO       Flag   `json:"sso"`
@@ -26,8 +26,10 @@ type Row struct {
 	PincodeID    int         `json:"pincodeId"`
 	HeaderAuthID int         `json:"headerAuthId"`
 	Health       string      `json:"health"`
-	Labels       []Label     `json:"labels"`
+	Labels       []Label     `json:"labels" reply:"with=mode"`
 	Targets      []RowTarget `json:"targets"`
+	// MTLS is whether visitors need a client certificate (1.25 and later).
+	MTLS Optional[Flag] `json:"mtls,omitzero" reply:"optional"`
 }
 
 // Label is a label on a resource.
@@ -43,6 +45,12 @@ type RowTarget struct {
 	Port    int    `json:"port"`
 	Enabled Flag   `json:"enabled"`
 	Checked Flag   `json:"hcEnabled"`
+	// Health is "healthy", "unhealthy" or "unknown".
+	Health     string `json:"healthStatus"`
+	SiteNiceID string `json:"siteNiceId"`
+	SiteType   string `json:"siteType"`
+	// SiteOnline has a meaning only for a site with a tunnel.
+	SiteOnline Flag `json:"siteOnline"`
 }
 
 func (r Row) id() any { return r.ID }
@@ -69,19 +77,34 @@ type Resource struct {
 	StickySession        Flag    `json:"stickySession"`
 	SetHostHeader        string  `json:"setHostHeader"`
 	TLSServerName        string  `json:"tlsServerName"`
-	Headers              Headers `json:"headers"`
+	Headers              Headers `json:"headers" reply:"without=requestHeaders"`
 	ProxyProtocol        Flag    `json:"proxyProtocol"`
 	ProxyProtocolVersion int     `json:"proxyProtocolVersion"`
 	BlockAccess          Flag    `json:"blockAccess"`
 	SSO                  Flag    `json:"sso"`
 	WhitelistEnabled     Flag    `json:"emailWhitelistEnabled"`
 	ApplyRules           Flag    `json:"applyRules"`
-	SkipToIdPID          int     `json:"skipToIdpId"` //nolint:revive // IdP is so spelt
+	SkipToIdPID          int     `json:"skipToIdpId"` //nolint:revive // IdP is the usual spelling
 	PostAuthPath         string  `json:"postAuthPath"`
 	// SharedPolicyID is 0 unless a shared policy decides the access.
-	SharedPolicyID int `json:"resourcePolicyId"`
+	SharedPolicyID int `json:"resourcePolicyId" reply:"with=mode"`
 	// PolicyID is the id of the resource's own policy. It is 0 on 1.18.
-	PolicyID int `json:"defaultResourcePolicyId"`
+	PolicyID int `json:"defaultResourcePolicyId" reply:"with=mode"`
+
+	// Maintenance shows a page instead of the targets. It is a paid feature:
+	// other servers accept these fields in a [Patch] and do not store them.
+	Maintenance Flag `json:"maintenanceModeEnabled"`
+	// MaintenanceType is "forced", or "automatic" for only while no target is healthy.
+	MaintenanceType    string `json:"maintenanceModeType"`
+	MaintenanceTitle   string `json:"maintenanceTitle"`
+	MaintenanceMessage string `json:"maintenanceMessage"`
+
+	// ResponseHeaders are added to what visitors get (1.24 and later).
+	ResponseHeaders Optional[Headers] `json:"responseHeaders,omitzero" reply:"with=requestHeaders"`
+	// LoadBalancing is "wrr", "p2c", "hrw" or "leasttime" (1.25 and later).
+	LoadBalancing Optional[string] `json:"loadBalancingStrategy,omitzero" reply:"with=matchBaseDomain"`
+	// MTLS is whether visitors need a client certificate (1.25 and later).
+	MTLS Optional[Flag] `json:"mtlsEnabled,omitzero" reply:"with=matchBaseDomain"`
 }
 
 // Patch changes the fields that are not nil.
@@ -103,8 +126,15 @@ type Patch struct {
 	SSO                  *bool             `json:"sso,omitempty"`
 	WhitelistEnabled     *bool             `json:"emailWhitelistEnabled,omitempty"`
 	ApplyRules           *bool             `json:"applyRules,omitempty"`
-	SkipToIdPID          *Nullable[int]    `json:"skipToIdpId,omitempty"` //nolint:revive // IdP is so spelt
+	SkipToIdPID          *Nullable[int]    `json:"skipToIdpId,omitempty"` //nolint:revive // IdP is the usual spelling
 	PostAuthPath         *Nullable[string] `json:"postAuthPath,omitempty"`
+	Maintenance          *bool             `json:"maintenanceModeEnabled,omitempty"`
+	MaintenanceType      *string           `json:"maintenanceModeType,omitempty"`
+	MaintenanceTitle     *Nullable[string] `json:"maintenanceTitle,omitempty"`
+	MaintenanceMessage   *Nullable[string] `json:"maintenanceMessage,omitempty"`
+	// A server whose [Resource] does not support one of these two refuses the whole patch.
+	ResponseHeaders *Headers `json:"responseHeaders,omitempty"`
+	LoadBalancing   *string  `json:"loadBalancingStrategy,omitempty"`
 	// SharedPolicyID must be repeated in every patch of a resource that has
 	// one, or the server erases the resource's overrides.
 	SharedPolicyID int `json:"resourcePolicyId,omitempty"`
@@ -119,9 +149,18 @@ func (c *Client) Resources(ctx context.Context) ([]Row, error) {
 
 // Resource reads one resource's settings.
 func (c *Client) Resource(ctx context.Context, id int) (*Resource, error) {
-	var resource Resource
-	if err := c.do(ctx, call{action: "getResource", method: http.MethodGet, path: resourcePath(id, "")}, &resource); err != nil {
+	type reply struct {
+		Resource
+		// From 1.24 on, replies use this name. Every version accepts "headers" in a patch.
+		RequestHeaders Optional[Headers] `json:"requestHeaders" reply:"optional"`
+	}
+	got, err := get[reply](ctx, c, "getResource", resourcePath(id, ""), "")
+	if err != nil {
 		return nil, err
+	}
+	resource := got.Resource
+	if got.RequestHeaders.Supported {
+		resource.Headers = got.RequestHeaders.Value
 	}
 	if resource.ID != id {
 		return nil, fmt.Errorf("asked for resource %d and got resource %d; check any cache in front of Pangolin", id, resource.ID)
@@ -135,6 +174,9 @@ func (c *Client) UpdateResource(ctx context.Context, id int, patch Patch) error 
 	if patch.Headers != nil {
 		update.secrets = patch.Headers.values()
 	}
+	if patch.ResponseHeaders != nil {
+		update.secrets = append(update.secrets, patch.ResponseHeaders.values()...)
+	}
 	return c.do(ctx, update, nil)
 }
 
@@ -144,8 +186,9 @@ func (c *Client) DeleteResource(ctx context.Context, id int) error {
 }
 
 func (c *Client) delete(ctx context.Context, action, path string) error {
-	if err := c.do(ctx, call{action: action, method: http.MethodDelete, path: path}, nil); !NotFound(err) {
-		return err
+	err := c.do(ctx, call{action: action, method: http.MethodDelete, path: path}, nil)
+	if NotFound(err) {
+		return nil
 	}
-	return nil
+	return err
 }

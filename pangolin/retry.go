@@ -19,7 +19,7 @@ const (
 type onceKey struct{}
 
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	// Without an error the reply is yet to be read; we are asked again after.
+	// With no error, the body has not been read yet. This is called again after that.
 	if err == nil || ctx.Err() != nil || ctx.Value(onceKey{}) != nil {
 		return false, nil //nolint:nilerr // the caller keeps the attempt's own error
 	}

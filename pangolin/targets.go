@@ -39,6 +39,10 @@ type HealthCheck struct {
 	FollowRedirects   Flag    `json:"hcFollowRedirects"`
 	TLSServerName     string  `json:"hcTlsServerName"`
 	Headers           Headers `json:"hcHeaders"`
+	// The thresholds are how many probes in a row change the target's health.
+	// A write with 0 keeps the stored value.
+	HealthyThreshold   int `json:"hcHealthyThreshold"`
+	UnhealthyThreshold int `json:"hcUnhealthyThreshold"`
 }
 
 func (t Target) id() any { return t.ID }
@@ -53,11 +57,18 @@ func (t *Target) write(action, method, path string) call {
 	if t.Priority != 0 {
 		body["priority"] = t.Priority
 	}
-	if h := t.HealthCheck; h.Checked {
+	h := t.HealthCheck
+	if h.Checked {
 		body["hcMode"], body["hcScheme"], body["hcHostname"], body["hcPort"] = h.Mode, h.Scheme, h.Hostname, h.Port
 		body["hcPath"], body["hcMethod"], body["hcStatus"] = h.Path, h.Method, Null(h.Status)
 		body["hcInterval"], body["hcUnhealthyInterval"], body["hcTimeout"] = h.Interval, h.UnhealthyInterval, h.Timeout
 		body["hcFollowRedirects"], body["hcTlsServerName"], body["hcHeaders"] = h.FollowRedirects, Null(h.TLSServerName), h.Headers
+		if h.HealthyThreshold != 0 {
+			body["hcHealthyThreshold"] = h.HealthyThreshold
+		}
+		if h.UnhealthyThreshold != 0 {
+			body["hcUnhealthyThreshold"] = h.UnhealthyThreshold
+		}
 	}
 	return call{action: action, method: method, path: path, body: body, secrets: t.Headers.values()}
 }

@@ -21,7 +21,7 @@ func (f *Flag) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Header is a request header.
+// Header is an HTTP header.
 type Header struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -65,3 +65,19 @@ func (n Nullable[T]) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(n.Value)
 }
+
+// Optional is a field that only newer versions of Pangolin have.
+type Optional[T any] struct {
+	Value T
+	// Supported is true if the reply had the field, even as null.
+	Supported bool
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (o *Optional[T]) UnmarshalJSON(data []byte) error {
+	o.Supported = true
+	return json.Unmarshal(data, &o.Value)
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (o Optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.Value) }

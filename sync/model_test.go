@@ -113,7 +113,7 @@ func isModelsOwn(r *pangolintest.Resource) bool {
 
 // free reports whether the dashboard would put a resource on a host.
 func (m *model) free(host string) bool {
-	return m.w.env.Manner == pangolintest.Manner122 || resourcesOn(m.server.State(), host) == nil
+	return m.w.env.Manner != pangolintest.Manner118 || resourcesOn(m.server.State(), host) == nil
 }
 
 func (m *model) editDashboard(t *rapid.T) {

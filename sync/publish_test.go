@@ -55,7 +55,7 @@ func TestReferenceCase(t *testing.T) {
 		expect(t, "enabled, SSL and SSO", []pangolin.Flag{row.Enabled, row.SSL, row.SSO}, []pangolin.Flag{true, true, true})
 		expect(t, "kind", row.Kind(), "http")
 		expect(t, "targets", w.addresses("app.example.com"), []string{"http://app-service.default.svc.cluster.local:80"})
-		if w.env.Manner == pangolintest.Manner122 {
+		if w.env.Manner != pangolintest.Manner118 {
 			mentions(t, fmt.Sprint(row.Labels), "managed-by=pangolin-sync", "pangolin-sync/owner=test")
 		}
 	})

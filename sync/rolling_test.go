@@ -97,7 +97,7 @@ func (w *world) runsQuietly() {
 	w.counted()
 
 	// 1.18 has no call that gives roles and users together.
-	perHost := map[pangolintest.Manner]int{pangolintest.Manner122: 3, pangolintest.Manner118: 4}[w.env.Manner]
+	perHost := map[pangolintest.Manner]int{pangolintest.Manner127: 3, pangolintest.Manner122: 3, pangolintest.Manner118: 4}[w.env.Manner]
 	w.costs("nothing changed", 0, 5+20*perHost)
 	w.options.Audit = 0
 	w.costs("nothing changed, with no audit", 0, 5)

@@ -34,7 +34,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags := flag.NewFlagSet("pangolin-sandbox", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	address := flags.String("listen", "127.0.0.1:0", "loopback `address` to listen on; port 0 takes a free one")
-	version := flags.String("manner", "1.22", "Pangolin `version` to behave like: 1.18 or 1.22")
+	version := flags.String("manner", "1.22", "Pangolin `version` to behave like: 1.18, 1.22 or 1.27")
 	envFile := flags.String("env-file", "", "`file` that gets the settings for pangolin-sync once listening (default: standard output)")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -57,7 +57,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	defer func() { _ = listener.Close() }()
 	standIn := pangolintest.New(pangolintest.Options{Manner: manner})
 	url := "http://" + listener.Addr().String()
-	_, _ = fmt.Fprintf(stderr, "This is a stand-in for Pangolin %s, at %s. It publishes nothing, and forgets all when it stops.\n", manner, url)
+	_, _ = fmt.Fprintf(stderr, "This is a stand-in for Pangolin %s, at %s. It publishes nothing, and loses its data when it stops.\n", manner, url)
 
 	settings := fmt.Sprintf(`export PANGOLIN_SYNC_PANGOLIN_BASE_URL='%s'
 export PANGOLIN_SYNC_ORG='%s'
@@ -67,7 +67,7 @@ export PANGOLIN_API_KEY='%s'
 	if *envFile == "" {
 		_, err = io.WriteString(stdout, settings)
 	} else {
-		err = writeWhole(*envFile, settings)
+		err = writeAtomically(*envFile, settings)
 	}
 	if err != nil {
 		return fmt.Errorf("write the settings: %w", err)
@@ -82,12 +82,12 @@ export PANGOLIN_API_KEY='%s'
 }
 
 func parseManner(version string) (pangolintest.Manner, error) {
-	for _, manner := range []pangolintest.Manner{pangolintest.Manner118, pangolintest.Manner122} {
+	for _, manner := range []pangolintest.Manner{pangolintest.Manner118, pangolintest.Manner122, pangolintest.Manner127} {
 		if version == manner.String() {
 			return manner, nil
 		}
 	}
-	return 0, fmt.Errorf("--manner %q: use 1.18 or 1.22", version)
+	return 0, fmt.Errorf("--manner %q: use 1.18, 1.22 or 1.27", version)
 }
 
 // checkLoopback keeps the stand-in off the network, since its key is no secret.
@@ -102,8 +102,8 @@ func checkLoopback(address string) error {
 	return nil
 }
 
-// writeWhole renames into place, so a script that waits for the file never reads half of it.
-func writeWhole(name, content string) error {
+// writeAtomically writes a temporary file and renames it, so a script that waits for the file never reads half of it.
+func writeAtomically(name, content string) error {
 	if err := os.WriteFile(name+".tmp", []byte(content), 0o600); err != nil {
 		return err
 	}

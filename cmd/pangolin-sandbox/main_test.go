@@ -58,7 +58,7 @@ func TestWritesTheEnvFile(t *testing.T) {
 }
 
 func TestRefusesBadArguments(t *testing.T) {
-	for arg, want := range map[string]string{"--manner=1.5": "use 1.18 or 1.22", "--listen=8080": "missing port", "serve": "unexpected argument"} {
+	for arg, want := range map[string]string{"--manner=1.5": "use 1.18, 1.22 or 1.27", "--listen=8080": "missing port", "serve": "unexpected argument"} {
 		if err := run(t.Context(), []string{arg}, io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", arg, err, want)
 		}

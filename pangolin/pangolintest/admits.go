@@ -14,18 +14,21 @@ const maxGlobSteps = 100
 
 // Visitor is someone asking for a page, with all that they could prove at the login.
 type Visitor struct {
-	IP        string // default 203.0.113.1
-	Path      string // default /
-	Role      string // signed in with this role
-	User      string // signed in as this user
-	Email     string // can read this mailbox
-	Password  string
-	Pincode   string
-	BasicAuth string // user:password
+	IP                   string // default 203.0.113.1
+	Path                 string // default /
+	Role                 string // signed in with this role
+	User                 string // signed in as this user
+	Email                string // can read this mailbox
+	Password             string
+	Pincode              string
+	BasicAuth            string // user:password
+	Method               string // default GET
+	HasClientCertificate bool
 }
 
 func (v Visitor) withDefaults() Visitor {
 	v.IP, v.Path = cmp.Or(v.IP, "203.0.113.1"), cmp.Or(v.Path, "/")
+	v.Method = cmp.Or(v.Method, "GET")
 	return v
 }
 
@@ -60,7 +63,7 @@ func (r *Resource) serves(host string) bool {
 }
 
 func (r *Resource) admits(v Visitor) bool {
-	if r.BlockAccess {
+	if r.BlockAccess || r.MTLS && !v.HasClientCertificate {
 		return false
 	}
 	if r.ApplyRules {
@@ -102,6 +105,9 @@ func (v Visitor) matches(rule Rule) bool {
 			decoded = v.Path
 		}
 		return globMatches(elements(rule.Value), elements(path.Clean("/"+decoded)), maxGlobSteps)
+	case "METHOD":
+		methods := strings.Split(rule.Value, ",")
+		return slices.ContainsFunc(methods, func(m string) bool { return strings.EqualFold(strings.TrimSpace(m), v.Method) })
 	case "COUNTRY", "ASN":
 		return rule.Value == "ALL" && addr.IsGlobalUnicast() && !addr.IsPrivate()
 	case "COUNTRY_IS_NOT":

@@ -113,7 +113,10 @@ func (s *store) checkEntry(r *Resource, e entry, host string) error {
 	if host == "" {
 		return nil
 	}
-	if s.Manner == Manner118 && s.hostTaken(host, r) {
+	if s.Manner == Manner127 && !isHostName(strings.TrimPrefix(host, "*.")) {
+		return failure("Validation error: Invalid full-domain: %s", host)
+	}
+	if s.Manner != Manner122 && s.hostTaken(host, r) {
 		return failure("Resource already exists: %s in org %s", host, orgID)
 	}
 	if s.Manner != Manner118 && strings.HasPrefix(host, "*.") && !s.Paid {

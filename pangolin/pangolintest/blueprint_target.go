@@ -15,6 +15,9 @@ func (s *store) writeTargets(r *Resource, e entry) error {
 		if given == nil {
 			continue
 		}
+		if s.Manner == Manner127 && !isSafePath(given.text("path")) {
+			return failure("Validation error: Invalid path")
+		}
 		site := given.text("site")
 		if site == "" {
 			return failure("Target site is required")

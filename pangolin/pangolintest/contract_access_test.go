@@ -64,8 +64,8 @@ func TestContractRulesDecideFirst(t *testing.T) {
 
 func TestContractFirstRowDecides(t *testing.T) {
 	contract(t, func(a *api) {
-		if a.Manner == pangolintest.Manner118 {
-			a.t.Skip("1.18 refuses a second resource on a host")
+		if a.Manner != pangolintest.Manner122 {
+			a.t.Skip("this version refuses a second resource on a host")
 		}
 		a.create("web", obj{"enabled": false})
 		a.create("twin", obj{"full-domain": a.host("web"), "auth": obj{"sso-enabled": true}})

@@ -122,7 +122,7 @@ func TestContractShapes(t *testing.T) {
 		a.has("raw row", a.row("db"), merge(obj{"fullDomain": nil, "proxyPort": 5432},
 			byManner(a, obj{"http": false, "protocol": "tcp"}, obj{"mode": "tcp"})))
 		a.has("resource", a.get(r), obj{
-			"sso": true, "emailWhitelistEnabled": false, "applyRules": false, "blockAccess": false, "headers": nil,
+			"sso": true, "emailWhitelistEnabled": false, "applyRules": false, "blockAccess": false, a.headersKey(): nil,
 			"subdomain": "web-" + a.run, "resourcePolicyId": byManner[any](a, absent, nil), "labels": absent, "passwordId": absent,
 		})
 		a.has("target", a.targets(r)[0], obj{

@@ -3,6 +3,8 @@ package pangolintest_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin/pangolintest"
 )
 
 func TestContractBlueprintSchemaErrorWritesNothing(t *testing.T) {
@@ -54,6 +56,9 @@ func TestContractBlueprintIsNotAtomic(t *testing.T) {
 
 func TestContractBlueprintAcceptsTooMuch(t *testing.T) {
 	contract(t, func(a *api) {
+		if a.Manner == pangolintest.Manner127 {
+			a.t.Skip("1.27 refuses more: see TestManner127")
+		}
 		headers := []obj{{"name": "X Y", "value": "{{a}}\n"}}
 		r := a.create("odd", obj{
 			"bogus": 1, "name": strings.Repeat("n", 300), "headers": headers,

@@ -12,11 +12,11 @@ func TestContractUpdateResource(t *testing.T) {
 		a.create("other")
 		settings := obj{
 			"niceId": "renamed", "stickySession": true, "setHostHeader": "inner.svc", "tlsServerName": "inner", "postAuthPath": "/home",
-			"blockAccess": true, "headers": []obj{{"name": "X-A", "value": "b"}},
+			"blockAccess": true, a.headersKey(): []obj{{"name": "X-A", "value": "b"}},
 		}
-		a.has("reply", a.do("POST", r, settings), obj{"headers": `[{"name":"X-A","value":"b"}]`})
+		a.has("reply", a.do("POST", r, settings), obj{a.headersKey(): `[{"name":"X-A","value":"b"}]`})
 		a.has("resource", a.get(r), merge(settings, obj{"name": "web", "sso": true}))
-		cleared := obj{"setHostHeader": nil, "tlsServerName": nil, "postAuthPath": nil, "headers": nil}
+		cleared := obj{"setHostHeader": nil, "tlsServerName": nil, "postAuthPath": nil, a.headersKey(): nil}
 		a.do("POST", r, cleared)
 		a.has("cleared", a.get(r), cleared)
 
@@ -47,7 +47,7 @@ func TestContractMoveHost(t *testing.T) {
 		a.expect(400, "", "POST", r, obj{"domainId": domain, "subdomain": ""})
 		a.expect(400, "not found", "POST", r, obj{"domainId": "nosuch"})
 		a.expect(409, "dashboard", "POST", r, obj{"domainId": domain, "subdomain": "pangolin"})
-		a.expect(byManner(a, 409, 200), "", "POST", r, obj{"domainId": domain, "subdomain": "other-" + a.run})
+		a.expect(only122(a, 200, 409), "", "POST", r, obj{"domainId": domain, "subdomain": "other-" + a.run})
 	})
 }
 
@@ -141,7 +141,7 @@ func TestContractRolesAndUsers(t *testing.T) {
 
 		a.expect(201, "", "POST", r+"/users", obj{"userIds": []any{user}})
 		a.expect(403, "specified users", "POST", r+"/users", obj{"userIds": []any{"nosuch"}})
-		a.equal("users", column(a.list(r+"/users", "users"), "userId"), byManner(a, []any{user}, []any{}))
+		a.equal("users", column(a.list(r+"/users", "users"), "userId"), only122(a, []any{}, []any{user}))
 		if byManner(a, false, true) {
 			policies := a.get(r + "/policies")
 			policy := policies["defaultPolicy"].(obj)

@@ -62,6 +62,9 @@ func routes(manner Manner) map[string]route {
 		table["GET resource/*/policies"] = route{"getResourcePolicy", (*store).getPolicies}
 		table["POST resource-policy/*/rules"] = route{"setResourcePolicyRules", (*store).replaceRules}
 	}
+	if manner == Manner127 {
+		table["GET org/*/redirects"] = route{"listRedirects", (*store).listRedirects}
+	}
 	return table
 }
 

@@ -30,6 +30,10 @@ func (s *store) restore(state State) {
 	before := s.resources
 	s.reset()
 	s.Sites, s.blueprints = slices.Clone(state.Sites), slices.Clone(state.Blueprints)
+	s.redirects = slices.Clone(state.Redirects)
+	for i := range s.redirects {
+		s.last.redirect.assign(&s.redirects[i].ID)
+	}
 	for i := range state.Resources {
 		r := new(state.Resources[i].clone())
 		s.last.resource.assign(&r.ID)

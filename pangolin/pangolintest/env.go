@@ -43,7 +43,8 @@ func Start(tb testing.TB, opts Options) *Env {
 	return env
 }
 
-// Each runs test as a subtest against a default stand-in of each manner.
+// Each runs test as a subtest against a default stand-in of each manner. With
+// -short it uses only 1.22.
 //
 // When PANGOLIN_TEST_URL is set it runs test once against that server instead,
 // with PANGOLIN_TEST_ORG, PANGOLIN_TEST_KEY, PANGOLIN_TEST_SITE (two local sites,
@@ -56,7 +57,11 @@ func Each(t *testing.T, test func(t *testing.T, env *Env)) {
 		t.Run("live", func(t *testing.T) { test(t, startLive(t, url)) })
 		return
 	}
-	for _, manner := range []Manner{Manner118, Manner122} {
+	manners := []Manner{Manner118, Manner122, Manner127}
+	if testing.Short() {
+		manners = []Manner{Manner122}
+	}
+	for _, manner := range manners {
 		t.Run(manner.String(), func(t *testing.T) { test(t, Start(t, Options{Manner: manner})) })
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -52,6 +53,11 @@ func isCIDR(s string) bool {
 func isASN(s string) bool {
 	number, found := strings.CutPrefix(strings.ToUpper(s), "AS")
 	return s == "ALL" || found && madeOf(number, digits)
+}
+
+// isSafePath refuses what could end the quoted path in a Traefik rule.
+func isSafePath(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r == '`' || unicode.IsControl(r) })
 }
 
 func isPathGlob(s string) bool {

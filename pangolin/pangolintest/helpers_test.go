@@ -39,12 +39,28 @@ func newAPI(t *testing.T, env *pangolintest.Env) *api {
 	return &api{Env: env, t: t, run: strings.ToLower(rand.Text()[:8])}
 }
 
-// byManner picks what a version is expected to do.
+// byManner picks what is expected of 1.18, and of later versions.
 func byManner[T any](a *api, on118, on122 T) T {
 	if a.Manner == pangolintest.Manner118 {
 		return on118
 	}
 	return on122
+}
+
+// only122 picks what is expected of a behaviour that 1.22 has, and 1.18 and 1.27 do not.
+func only122[T any](a *api, on122, otherwise T) T {
+	if a.Manner == pangolintest.Manner122 {
+		return on122
+	}
+	return otherwise
+}
+
+// headersKey is what a reply calls a resource's request headers.
+func (a *api) headersKey() string {
+	if a.Manner == pangolintest.Manner127 {
+		return "requestHeaders"
+	}
+	return "headers"
 }
 
 // host is unique to the test, since a live server's organisations share domains.

@@ -82,7 +82,7 @@ func (e *Env) admitsLive(tb testing.TB, host string, v Visitor) bool {
 	if e.InternalURL == "" {
 		tb.Skip("set PANGOLIN_TEST_INTERNAL_URL to check access on a live server")
 	}
-	if v != (Visitor{IP: v.IP, Path: v.Path, BasicAuth: v.BasicAuth}) {
+	if v != (Visitor{IP: v.IP, Path: v.Path, Method: v.Method, BasicAuth: v.BasicAuth}) {
 		tb.Skip("a live server can be asked only about anonymous and basic-auth visitors")
 	}
 	var settings strings.Builder
@@ -103,7 +103,7 @@ func (e *Env) admitsLive(tb testing.TB, host string, v Visitor) bool {
 	}
 	defer e.cache.ask(host, settings.String())()
 	status, data := send(tb, http.MethodPost, e.InternalURL+"/api/v1/badger/verify-session", "", object{
-		"originalRequestURL": "https://" + host + v.Path, "scheme": "https", "tls": true, "method": http.MethodGet,
+		"originalRequestURL": "https://" + host + v.Path, "scheme": "https", "tls": true, "method": v.Method,
 		"host": host, "path": v.Path, "requestIp": v.IP, "badgerVersion": "1.4.0", "headers": headers, "sessions": object{},
 	})
 	var verdict struct{ Valid bool }

@@ -25,7 +25,7 @@ func (s *store) setRoles(c *call) reply {
 
 // getUsers is wrongly empty on 1.22, which reads a table that it no longer writes.
 func (s *store) getUsers(c *call) reply {
-	if s.Manner != Manner118 && c.resource.SharedPolicyID == 0 {
+	if s.Manner == Manner122 && c.resource.SharedPolicyID == 0 {
 		return ok(object{"users": []object{}})
 	}
 	return ok(object{"users": rows(c.resource.Users, s.userView)})

@@ -13,13 +13,20 @@ const (
 	Manner122 Manner = iota
 	// Manner118 is the oldest supported version.
 	Manner118
+	// Manner127 follows the source of 1.27. Unlike the others, it was never
+	// compared with a running server.
+	Manner127
 )
 
 func (m Manner) String() string {
-	if m == Manner118 {
+	switch m {
+	case Manner118:
 		return "1.18"
+	case Manner127:
+		return "1.27"
+	default:
+		return "1.22"
 	}
-	return "1.22"
 }
 
 // Options describe the organisation. The zero value is an open-source 1.22.
@@ -35,7 +42,7 @@ type Options struct {
 	Quota          int      // the most resources that the plan allows; 0 is no limit
 	NoRawResources bool     // flags.allow_raw_resources is off
 	MaxMind        bool     // the server has the country and ASN databases
-	Paid           bool     // wildcard hosts and shared policies are allowed
+	Paid           bool     // wildcard hosts, shared policies, maintenance and private HTTP on 1.18 are allowed
 
 	// Cloud makes the stand-in behave like Pangolin Cloud. Domains are of type ns
 	// by default, and all entries of one blueprint are checked against the count

@@ -18,6 +18,12 @@ func (s *store) listSites(c *call) reply {
 			"siteId": id, "niceId": site.NiceID, "name": site.NiceID, "type": site.Type,
 			"exitNodeEndpoint": orNull(site.Endpoint), "status": "approved",
 		}
+		if s.Manner != Manner118 {
+			row["labels"] = []object{}
+		}
+		if s.Manner == Manner127 {
+			row["agent"] = nil
+		}
 		if site.Type != "local" { // a local site has no such key at all
 			row["online"] = !site.Offline
 		}

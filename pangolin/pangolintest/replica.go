@@ -45,7 +45,7 @@ func (s *Server) storeFor(method string, fault Fault) *store {
 func (s *store) clone() *store {
 	c := &store{Options: s.withDefaults(), labels: slices.Clone(s.labels), last: s.last}
 	c.reset()
-	c.Sites = slices.Clone(s.Sites)
+	c.Sites, c.redirects = slices.Clone(s.Sites), slices.Clone(s.redirects)
 	for _, r := range s.resources {
 		c.index(new(r.clone()))
 	}

@@ -14,7 +14,7 @@ func (s *store) listResources(c *call) reply {
 			found = append(found, r)
 		}
 	}
-	// Pangolin has no tie-breaker. ShiftedPage plays what comes of that.
+	// Pangolin sorts by name alone, so its rows can move between pages. See ShiftedPage.
 	slices.SortFunc(found, func(a, b *Resource) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.ID-b.ID) })
 	return byPage(s, c, "resources", found, s.resourceRow)
 }
@@ -54,6 +54,9 @@ func (s *store) resourceRow(r *Resource) object {
 	if s.Manner == Manner118 {
 		return row
 	}
+	if s.Manner == Manner127 {
+		row["mtls"] = r.MTLS
+	}
 	return row.with(object{
 		"sso": bit(r.SSO), "whitelist": bit(r.WhitelistEnabled),
 		"labels": rows(r.Labels, func(name string) object {
@@ -71,9 +74,19 @@ func (s *store) resourceView(r *Resource) object {
 		"stickySession": r.StickySession, "headers": slices.Clone(r.Headers),
 		"tlsServerName": orNull(r.TLSServerName), "setHostHeader": orNull(r.SetHostHeader),
 		"proxyProtocol": r.ProxyProtocol, "proxyProtocolVersion": r.ProxyProtocolVersion,
+		"maintenanceModeEnabled": r.Maintenance, "maintenanceModeType": cmp.Or(r.MaintenanceType, "forced"),
+		"maintenanceTitle": orNull(r.MaintenanceTitle), "maintenanceMessage": orNull(r.MaintenanceMessage),
 	})
 	if s.Manner == Manner118 {
 		return view
+	}
+	if s.Manner == Manner127 {
+		delete(view, "headers")
+		view.with(object{
+			"requestHeaders": slices.Clone(r.Headers), "responseHeaders": slices.Clone(r.ResponseHeaders),
+			"loadBalancingStrategy": cmp.Or(r.LoadBalancing, "wrr"), "mtlsEnabled": r.MTLS,
+			"forwardIdentityHeaders": true, "matchBaseDomain": false,
+		})
 	}
 	return view.with(object{"resourcePolicyId": orNull(r.SharedPolicyID), "defaultResourcePolicyId": r.policyID()})
 }

@@ -40,6 +40,12 @@ func (s *store) resourceSchema(r *Resource) schema {
 		"name!":  textThat(isHeaderName, "Invalid header name"),
 		"value!": textThat(isHeaderValue, "Invalid header value"),
 	})).orNull()
+	f["maintenanceModeEnabled"], f["maintenanceModeType"] = boolean(), oneOf("forced", "automatic")
+	f["maintenanceTitle"], f["maintenanceMessage"] = text(0, 255).orNull(), text(0, 2000).orNull()
+	if s.Manner == Manner127 {
+		f["requestHeaders"], f["responseHeaders"] = f["headers"], f["headers"]
+		f["loadBalancingStrategy"] = oneOf("wrr", "p2c", "hrw", "leasttime")
+	}
 	return notEmpty(strict(f))
 }
 
@@ -52,8 +58,14 @@ func (s *store) updateResource(c *call) reply {
 	if policy != 0 && !s.Paid {
 		return refuse(http.StatusForbidden, policiesArePaid)
 	}
+	if r.MTLS && !body.notOff("ssl") {
+		return badRequest("SSL cannot be disabled while mTLS is enabled")
+	}
+	if s.Manner == Manner127 && !body.has("resourcePolicyId") {
+		policy = r.SharedPolicyID
+	}
 	if policy != r.SharedPolicyID && r.SharedPolicyID != 0 {
-		// Leaving the key out counts as a change of policy, though the policy stays.
+		// Up to 1.22, leaving the key out counts as a change of policy, although the policy stays.
 		s.write(r, r.eraseOverrides)
 	}
 	if other := s.byNiceID[body.text("niceId")]; other != nil && other != r {
@@ -86,11 +98,27 @@ func (s *store) updateResource(c *call) reply {
 			"headers": &r.Headers, "postAuthPath": &r.PostAuthPath,
 			"proxyPort": &r.ProxyPort, "proxyProtocol": &r.ProxyProtocol, "proxyProtocolVersion": &r.ProxyProtocolVersion,
 		})
+		body.patch(map[string]any{"responseHeaders": &r.ResponseHeaders, "loadBalancingStrategy": &r.LoadBalancing})
+		if body.has("requestHeaders") {
+			r.Headers = append(body.headers("headers"), body.headers("requestHeaders")...)
+		}
+		if s.Paid { // other servers drop these without an error
+			body.patch(map[string]any{
+				"maintenanceModeEnabled": &r.Maintenance, "maintenanceModeType": &r.MaintenanceType,
+				"maintenanceTitle": &r.MaintenanceTitle, "maintenanceMessage": &r.MaintenanceMessage,
+			})
+		}
 		if d, moved := s.domain(body.text("domainId")); moved && host == d.Name {
 			r.Subdomain = ""
 		}
 	})
-	return ok(s.resourceView(r).with(object{"headers": headersAsText(r.Headers)}))
+	view := s.resourceView(r)
+	for key, value := range view {
+		if headers, isHeaders := value.([]Header); isHeaders {
+			view[key] = headersAsText(headers)
+		}
+	}
+	return ok(view)
 }
 
 // requestedHost is the host that an update gives r. A subdomain without a
@@ -117,7 +145,7 @@ func (s *store) requestedHost(r *Resource, body object) (string, reply) {
 	host := strings.ToLower(joinHost(subdomain, d.Name))
 	_, parent, _ := strings.Cut(host, ".")
 	switch {
-	case s.Manner == Manner118 && s.hostTaken(host, r):
+	case s.Manner != Manner122 && s.hostTaken(host, r):
 		return "", refuse(http.StatusConflict, "Resource with that domain already exists")
 	case host != "*."+parent && s.hostTaken("*."+parent, r):
 		return "", refuse(http.StatusConflict, "Domain %s conflicts with a wildcard resource", host)

@@ -18,6 +18,9 @@ func (s *store) ruleFields(required string) fields {
 	if s.Manner != Manner118 {
 		matches = append(matches, "COUNTRY_IS_NOT")
 	}
+	if s.Manner == Manner127 {
+		matches = append(matches, "METHOD")
+	}
 	return fields{
 		"action" + required: oneOf("ACCEPT", "DROP", "PASS"),
 		"match" + required:  oneOf(matches...),
@@ -36,6 +39,8 @@ func (s *store) ruleComplaint(match, value string) string {
 		return unless(isIP(value), "Invalid IP")
 	case "PATH":
 		return unless(isPathGlob(value), "Invalid URL glob pattern")
+	case "METHOD":
+		return unless(madeOf(value, letters+", "), "Invalid HTTP method")
 	case "REGION":
 		return unless(isRegion(value), "Invalid region ID")
 	case "ASN":

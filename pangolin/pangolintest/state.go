@@ -7,6 +7,7 @@ type State struct {
 	Resources  []Resource // in the order of their ids
 	Sites      []Site     // a site's id is its position, from 1
 	Blueprints []string   // every JSON document received, refused ones too
+	Redirects  []Redirect // only Manner127 lists them
 }
 
 // Resource is one published host or port.
@@ -32,6 +33,16 @@ type Resource struct {
 	TLSServerName string
 	Headers       []Header
 	Targets       []Target
+
+	Maintenance        bool
+	MaintenanceType    string // forced (the default) or automatic
+	MaintenanceTitle   string
+	MaintenanceMessage string
+
+	// Only Manner127 has these.
+	ResponseHeaders []Header
+	LoadBalancing   string // wrr (the default), p2c, hrw or leasttime
+	MTLS            bool   // visitors need a client certificate
 
 	BlockAccess      bool
 	SSO              bool
@@ -63,7 +74,7 @@ type Header struct {
 type Rule struct {
 	ID       int
 	Action   string // ACCEPT, DROP or PASS
-	Match    string // CIDR, IP, PATH, COUNTRY, ASN or REGION
+	Match    string // CIDR, IP, PATH, COUNTRY, ASN, REGION or METHOD
 	Value    string
 	Priority int
 	Enabled  bool
@@ -115,6 +126,7 @@ func (r *Resource) clone() Resource {
 	c := *r
 	c.Labels = slices.Clone(r.Labels)
 	c.Headers = slices.Clone(r.Headers)
+	c.ResponseHeaders = slices.Clone(r.ResponseHeaders)
 	c.Roles = slices.Clone(r.Roles)
 	c.Users = slices.Clone(r.Users)
 	c.Whitelist = slices.Clone(r.Whitelist)
@@ -130,7 +142,7 @@ func (r *Resource) clone() Resource {
 	return c
 }
 
-// secret is one of a resource's three, which all behave alike.
+// secret is a resource's password, PIN or basic auth. All three behave alike.
 type secret struct {
 	value *string
 	id    *int

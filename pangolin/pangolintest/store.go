@@ -12,6 +12,7 @@ import (
 type store struct {
 	Options
 	blueprints []string
+	redirects  []Redirect
 	labels     []string // never shrinks; a label's id is its position, from 1
 
 	resources map[int]*Resource
@@ -20,7 +21,7 @@ type store struct {
 	byRule    map[int]*Resource
 	hostCount map[string]int
 
-	last struct{ resource, target, rule, secret sequence }
+	last struct{ resource, target, rule, secret, redirect sequence }
 
 	onWrite func(State)
 	written []State // what onWrite has yet to see
@@ -90,6 +91,7 @@ func (s *store) write(r *Resource, change func()) {
 
 func (s *store) remove(r *Resource) {
 	s.unindex(r)
+	s.redirects = slices.DeleteFunc(s.redirects, func(redirect Redirect) bool { return redirect.ResourceID == r.ID })
 	s.wrote()
 }
 
@@ -110,7 +112,7 @@ func (s *store) setSecret(r *Resource, sec secret, value string) {
 }
 
 func (s *store) snapshot() State {
-	state := State{Sites: slices.Clone(s.Sites), Blueprints: slices.Clone(s.blueprints)}
+	state := State{Sites: slices.Clone(s.Sites), Blueprints: slices.Clone(s.blueprints), Redirects: slices.Clone(s.redirects)}
 	state.Resources = slices.Grow(state.Resources, len(s.resources))
 	for _, id := range slices.Sorted(maps.Keys(s.resources)) {
 		state.Resources = append(state.Resources, s.resources[id].clone())

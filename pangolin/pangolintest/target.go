@@ -107,6 +107,9 @@ func (s *store) patchTarget(t *Target, body object) reply {
 	if body.has("rewritePath") {
 		t.EmptyRewrite = body["rewritePath"] == ""
 	}
+	if s.Manner == Manner127 && !isSafePath(t.Path) {
+		return badRequest("Validation error: Invalid path")
+	}
 	if s.Manner != Manner118 && check.Enabled && strings.TrimSpace(check.Hostname) == "" {
 		return badRequest("hcHostname is required when hcEnabled is true")
 	}

@@ -1,0 +1,104 @@
+package pangolin
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+)
+
+// Feature is a part of the API that needs key actions of its own.
+type Feature string
+
+// The features, with their actions.
+const (
+	// FeatureRuleUpdates is updateResourceRule and, after 1.18, setResourcePolicyRules.
+	FeatureRuleUpdates Feature = "rule updates"
+	// FeatureRedirects is listRedirects. Probe it only on 1.25 and later.
+	FeatureRedirects Feature = "redirects"
+	// FeatureRequestLog is viewLogs.
+	FeatureRequestLog Feature = "request log"
+	// FeatureSites is createSite, getSite and deleteSite.
+	FeatureSites Feature = "sites"
+	// FeatureDomains is createOrgDomain and getDNSRecords.
+	FeatureDomains Feature = "domains"
+	// FeaturePrivate is listClients, listSiteResources, createSiteResource,
+	// updateSiteResource and deleteSiteResource.
+	FeaturePrivate Feature = "private resources"
+)
+
+// ProbeFeature is like [Client.ProbeActions], for the actions of one feature.
+// Deletes are always unchecked, and so is an action whose probe needs an object
+// that the organisation does not have.
+func (c *Client) ProbeFeature(ctx context.Context, feature Feature) (missing, unchecked []string, err error) {
+	probes, err := c.featureProbes(ctx, feature)
+	if err != nil && !Denied(err) {
+		return nil, nil, err
+	}
+	noPath := func(probe call) bool { return probe.path == "" }
+	for _, probe := range probes {
+		if noPath(probe) {
+			unchecked = append(unchecked, probe.action)
+		}
+	}
+	return c.runProbes(ctx, slices.DeleteFunc(probes, noPath), unchecked)
+}
+
+// featureProbes returns a call for each action, with no path if the action cannot
+// be probed. It returns the calls even if looking for an object to probe fails.
+func (c *Client) featureProbes(ctx context.Context, feature Feature) ([]call, error) {
+	switch feature {
+	case FeatureRuleUpdates:
+		return c.ruleProbes(ctx)
+	case FeatureRedirects:
+		return []call{{action: "listRedirects", method: http.MethodGet, path: c.orgPath("/redirects")}}, nil
+	case FeatureRequestLog:
+		return []call{{action: "viewLogs", method: http.MethodGet, path: c.orgPath("/logs/request?limit=0")}}, nil
+	case FeatureSites:
+		return []call{
+			{action: "createSite", method: http.MethodPut, path: c.orgPath("/site")},
+			{action: "getSite", method: http.MethodGet, path: c.orgPath("/site/pangolin-sync-probe")},
+			{action: "deleteSite"},
+		}, nil
+	case FeatureDomains:
+		records := call{action: "getDNSRecords", method: http.MethodGet}
+		domains, err := c.Domains(ctx)
+		if len(domains) > 0 {
+			records.path = c.dnsRecordsPath(domains[0].ID)
+		}
+		return []call{records, {action: "createOrgDomain", method: http.MethodPut, path: c.orgPath("/domain")}}, err
+	case FeaturePrivate:
+		update := call{action: "updateSiteResource", method: http.MethodPost}
+		resources, err := c.PrivateResources(ctx)
+		if len(resources) > 0 {
+			update.path = privatePath(resources[0].ID, "")
+		}
+		return []call{
+			{action: "listClients", method: http.MethodGet, path: c.orgPath("/clients")},
+			{action: "listSiteResources", method: http.MethodGet, path: c.orgPath("/site-resources")},
+			{action: "createSiteResource", method: http.MethodPut, path: c.orgPath("/site-resource")},
+			update,
+			{action: "deleteSiteResource"},
+		}, err
+	default:
+		return nil, fmt.Errorf("cannot probe the unknown feature %q", feature)
+	}
+}
+
+func (c *Client) ruleProbes(ctx context.Context) ([]call, error) {
+	update := call{action: "updateResourceRule", method: http.MethodPost}
+	replace := call{action: "setResourcePolicyRules", method: http.MethodPost}
+	rows, err := c.Resources(ctx)
+	if len(rows) == 0 {
+		return []call{update, replace}, err
+	}
+	update.path = resourcePath(rows[0].ID, "/rule/0") // ids start at 1
+	if rows[0].Mode == "" {
+		return []call{update}, nil // 1.18 has no policies
+	}
+	resource, err := c.Resource(ctx, rows[0].ID)
+	if err == nil && resource.PolicyID != 0 {
+		replace.path = fmt.Sprintf("/resource-policy/%d/rules", resource.PolicyID)
+	}
+	return []call{update, replace}, err
+}

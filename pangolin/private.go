@@ -1,0 +1,189 @@
+package pangolin
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+)
+
+// PrivateResource is a destination that is reached only through Pangolin's
+// client. Its ids and niceIds are separate from those of public resources, and
+// the server allows two private resources to have the same niceId.
+type PrivateResource struct {
+	ID     int    `json:"siteResourceId"`
+	NiceID string `json:"niceId"`
+	Name   string `json:"name"`
+	// Mode is "host", "cidr", "http", or another such as "ssh". On 1.18, "http"
+	// is a paid feature: see [NeedsLicense].
+	Mode        string `json:"mode"`
+	Enabled     Flag   `json:"enabled"`
+	Destination string `json:"destination"`
+	Alias       string `json:"alias"`
+	SiteIDs     []int  `json:"siteIds"`
+	// Ports are like "80,8000-8010". "*" is all of them, and "" is none.
+	TCPPorts    string `json:"tcpPortRangeString"`
+	UDPPorts    string `json:"udpPortRangeString"`
+	DisableICMP Flag   `json:"disableIcmp"`
+
+	// These are for the mode "http", which always has the TCP ports "443,80",
+	// no UDP and no ICMP. A write uses DomainID and Subdomain, not FullDomain.
+	Scheme          string `json:"scheme"`
+	DestinationPort int    `json:"destinationPort"`
+	SSL             Flag   `json:"ssl"`
+	DomainID        string `json:"domainId"`
+	Subdomain       string `json:"subdomain"`
+	FullDomain      string `json:"fullDomain"`
+
+	// Labels exist from 1.22 on. Only a blueprint writes them.
+	Labels []Label `json:"labels" reply:"optional"`
+}
+
+// Grants says who can reach a private resource. The Admin role always can, and
+// must not be listed.
+type Grants struct {
+	RoleIDs    []int
+	UserIDs    []string
+	MachineIDs []int
+}
+
+// Machine is a Pangolin client that belongs to no user.
+type Machine struct {
+	ID     int    `json:"clientId"`
+	NiceID string `json:"niceId"`
+	Name   string `json:"name"`
+}
+
+// PrivateEntry is a private resource in a blueprint. Ports are always sent,
+// because the server opens all ports if they are left out. Version 1.18 ignores
+// Labels and Enabled.
+type PrivateEntry struct {
+	Name        string   `json:"name"`
+	Mode        string   `json:"mode"`
+	Enabled     bool     `json:"enabled"`
+	Destination string   `json:"destination"`
+	Alias       string   `json:"alias,omitempty"`
+	Sites       []string `json:"sites"`
+	TCPPorts    string   `json:"tcp-ports"`
+	UDPPorts    string   `json:"udp-ports"`
+	DisableICMP bool     `json:"disable-icmp"`
+	Labels      []string `json:"labels,omitempty"`
+
+	// Roles are names, Users are user names or emails, and Machines are niceIds.
+	Roles    []string `json:"roles,omitempty"`
+	Users    []string `json:"users,omitempty"`
+	Machines []string `json:"machines,omitempty"`
+
+	FullDomain      string `json:"full-domain,omitempty"`
+	Scheme          string `json:"scheme,omitempty"`
+	DestinationPort int    `json:"destination-port,omitempty"`
+	SSL             *bool  `json:"ssl,omitempty"`
+}
+
+func (r PrivateResource) id() any { return r.ID }
+func (m Machine) id() any         { return m.ID }
+
+func privatePath(id int, rest string) string { return fmt.Sprintf("/site-resource/%d%s", id, rest) }
+
+// PrivateResources lists the organisation's private resources, with all their
+// settings except the grants. There is no call that reads only one.
+func (c *Client) PrivateResources(ctx context.Context) ([]PrivateResource, error) {
+	return list[PrivateResource](ctx, c, listing{"listSiteResources", c.orgPath("/site-resources"), "siteResources", false})
+}
+
+// Machines lists the organisation's machines that are not archived or blocked.
+func (c *Client) Machines(ctx context.Context) ([]Machine, error) {
+	return list[Machine](ctx, c, listing{"listClients", c.orgPath("/clients"), "clients", false})
+}
+
+// PrivateGrants reads who can reach a private resource, in three requests. The
+// lists are sorted.
+func (c *Client) PrivateGrants(ctx context.Context, id int) (Grants, error) {
+	roles, err := get[[]Role](ctx, c, "listResourceRoles", privatePath(id, "/roles"), "roles")
+	if err != nil {
+		return Grants{}, err
+	}
+	users, err := get[[]ResourceUser](ctx, c, "listResourceUsers", privatePath(id, "/users"), "users")
+	if err != nil {
+		return Grants{}, err
+	}
+	type grantedMachine struct {
+		ID int `json:"clientId"`
+	}
+	machines, err := get[[]grantedMachine](ctx, c, "listResourceUsers", privatePath(id, "/clients"), "clients")
+	if err != nil {
+		return Grants{}, err
+	}
+	var grants Grants
+	for _, role := range roles {
+		if !role.Admin {
+			grants.RoleIDs = append(grants.RoleIDs, role.ID)
+		}
+	}
+	for _, user := range users {
+		grants.UserIDs = append(grants.UserIDs, user.ID)
+	}
+	for _, machine := range machines {
+		grants.MachineIDs = append(grants.MachineIDs, machine.ID)
+	}
+	slices.Sort(grants.RoleIDs)
+	slices.Sort(grants.UserIDs)
+	slices.Sort(grants.MachineIDs)
+	return grants, nil
+}
+
+// ApplyPrivateBlueprint creates private resources, keyed by niceId. Check the
+// names in the entries first: the server skips an unknown site, user or machine
+// if another one is known, and 1.22 creates an unknown role. After an error, any
+// of the entries may exist and be incomplete.
+func (c *Client) ApplyPrivateBlueprint(ctx context.Context, entries map[string]PrivateEntry) error {
+	return c.blueprint(ctx, "private-resources", entries)
+}
+
+// CreatePrivateResource creates a private resource and returns its id. It is
+// always enabled. Calling this twice creates two, and a call that fails may
+// still have created one.
+func (c *Client) CreatePrivateResource(ctx context.Context, r PrivateResource, grants Grants) (int, error) {
+	create := call{action: "createSiteResource", method: http.MethodPut, path: c.orgPath("/site-resource"), body: r.body(grants)}
+	return send[int](ctx, c, create, "siteResourceId")
+}
+
+// UpdatePrivateResource overwrites the private resource that has r's ID. The
+// server writes the settings first and the grants after them, so for a moment
+// the old grants apply to the new settings.
+func (c *Client) UpdatePrivateResource(ctx context.Context, r PrivateResource, grants Grants) error {
+	body := r.body(grants)
+	body["enabled"], body["alias"] = r.Enabled, Null(r.Alias)
+	body["scheme"], body["destinationPort"] = Null(r.Scheme), Null(r.DestinationPort)
+	return c.set(ctx, "updateSiteResource", privatePath(r.ID, ""), body)
+}
+
+// DeletePrivateResource deletes a private resource. One that is already gone is no error.
+func (c *Client) DeletePrivateResource(ctx context.Context, id int) error {
+	return c.delete(ctx, "deleteSiteResource", privatePath(id, ""))
+}
+
+// body always has the ports, ICMP and the grants. Depending on the version, the
+// server opens or refuses what a request leaves out.
+func (r *PrivateResource) body(grants Grants) map[string]any {
+	body := map[string]any{
+		"niceId": r.NiceID, "name": r.Name, "mode": r.Mode, "destination": r.Destination, "ssl": r.SSL,
+		"tcpPortRangeString": r.TCPPorts, "udpPortRangeString": r.UDPPorts, "disableIcmp": r.DisableICMP,
+		"siteIds":   append([]int{}, r.SiteIDs...),
+		"roleIds":   append([]int{}, grants.RoleIDs...),
+		"userIds":   append([]string{}, grants.UserIDs...),
+		"clientIds": append([]int{}, grants.MachineIDs...),
+	}
+	if r.Alias != "" {
+		body["alias"] = r.Alias
+	}
+	if r.Mode != "http" {
+		return body
+	}
+	body["scheme"], body["destinationPort"], body["domainId"] = r.Scheme, r.DestinationPort, r.DomainID
+	body["tcpPortRangeString"], body["udpPortRangeString"], body["disableIcmp"] = "443,80", "", true // 1.18 forgets this in an update
+	if r.Subdomain != "" {
+		body["subdomain"] = r.Subdomain
+	}
+	return body
+}
