@@ -2,6 +2,7 @@ package pangolin_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -92,6 +93,15 @@ func TestSettingsAreReadBackOnEveryVersion(t *testing.T) {
 		want := map[string]string{"1.18": "1.18", "1.22": "1.19 to 1.22", "1.27": "1.26 or later"}
 		equal(t, "version", version.String(), want[env.Manner.String()])
 	})
+}
+
+func TestARowsJSONStaysTheSameForDigests(t *testing.T) {
+	t.Parallel()
+	encoded, err := json.Marshal(pangolin.Row{Targets: []pangolin.RowTarget{{ID: 1, Health: "healthy", SiteOnline: true}}})
+	check(t, err)
+	equal(t, "JSON", string(encoded), `{"resourceId":0,"niceId":"","name":"","fullDomain":"","proxyPort":0,"mode":"","http":false,`+
+		`"protocol":"","enabled":false,"ssl":false,"sso":false,"whitelist":false,"passwordId":0,"pincodeId":0,"headerAuthId":0,`+
+		`"health":"","labels":null,"targets":[{"targetId":1,"siteId":0,"ip":"","port":0,"enabled":false,"hcEnabled":false}]}`)
 }
 
 func TestRedirectsApplyToTheirHost(t *testing.T) {

@@ -2,6 +2,7 @@ package pangolin
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 )
@@ -51,6 +52,19 @@ type RowTarget struct {
 	SiteType   string `json:"siteType"`
 	// SiteOnline has a meaning only for a site with a tunnel.
 	SiteOnline Flag `json:"siteOnline"`
+}
+
+// MarshalJSON writes only the target's own settings. Callers store digests of
+// rows, and those must not change when a site goes offline or a probe fails.
+func (t RowTarget) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		ID      int    `json:"targetId"`
+		SiteID  int    `json:"siteId"`
+		IP      string `json:"ip"`
+		Port    int    `json:"port"`
+		Enabled Flag   `json:"enabled"`
+		Checked Flag   `json:"hcEnabled"`
+	}{t.ID, t.SiteID, t.IP, t.Port, t.Enabled, t.Checked})
 }
 
 func (r Row) id() any { return r.ID }
