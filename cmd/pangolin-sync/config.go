@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -18,22 +18,51 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync"
 )
 
-const maxConfig = 8 << 20
+const maxConfigBytes = 8 << 20
 
-// configFile is what --config holds.
+// configFile is what --config holds. Its keys are the names of flags, and the JSON
+// names of the fields below. Any other key, at any depth, is an error with its line.
 type configFile struct {
+	Defaults  annotations               `json:"default"`
+	Profiles  map[string]annotations    `json:"profiles"`
+	Upstreams map[string]upstreamConfig `json:"upstreams"`
+
 	path string
 	// values has a string or a []string for each flag that the file sets.
-	values    map[string]any
-	lines     map[string]int
+	values map[string]any
+	lines  map[string]int
+
 	defaults  map[string]string
 	profiles  map[string]map[string]string
 	upstreams map[string]sync.Upstream
 }
 
-// readConfig takes the flags of every command, since they share the file.
+type upstreamConfig struct {
+	Namespace string `json:"namespace"`
+	Service   string `json:"service"`
+	Port      string `json:"port"`
+	Protocol  string `json:"protocol"`
+}
+
+// applyTo sets the options that have no flag, and the file's defaults for annotations.
+func (c *configFile) applyTo(options *sync.Options) {
+	options.Defaults = map[string]string{}
+	maps.Copy(options.Defaults, c.Defaults)
+
+	options.Profiles = map[string]map[string]string{}
+	for name, profile := range c.Profiles {
+		options.Profiles[name] = map[string]string{}
+		maps.Copy(options.Profiles[name], profile)
+	}
+	options.Upstreams = map[string]sync.Upstream{}
+	for name, upstream := range c.Upstreams {
+		options.Upstreams[name] = sync.Upstream(upstream)
+	}
+}
+
+// readConfig accepts the flags of every command, since all commands share the file.
 func readConfig(path string, root *cobra.Command) (*configFile, error) {
-	c := &configFile{path: path, values: map[string]any{}, lines: map[string]int{}, defaults: map[string]string{}}
+	c := &configFile{path: path, defaults: map[string]string{}, values: map[string]any{}, lines: map[string]int{}}
 	if path == "" {
 		return c, nil
 	}
@@ -42,17 +71,21 @@ func readConfig(path string, root *cobra.Command) (*configFile, error) {
 		return nil, fmt.Errorf("reading --config: %w", err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxConfig+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxConfigBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading --config: %w", err)
-	} else if len(data) > maxConfig {
+	}
+	if len(data) > maxConfigBytes {
 		return nil, fmt.Errorf("%s is over 8 MiB; check that it is the config file", path)
 	}
 	err = c.decode(data, settingFlags(root))
-	if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
-		return nil, fmt.Errorf("%s:%d: %s", path, fault.Line, fault.Message)
+	if err != nil {
+		return nil, yamldoc.InFile(path, err)
 	}
-	return c, err
+	var options sync.Options
+	c.applyTo(&options)
+	c.defaults, c.profiles, c.upstreams = options.Defaults, options.Profiles, options.Upstreams
+	return c, nil
 }
 
 func settingFlags(root *cobra.Command) map[string]*pflag.Flag {
@@ -74,121 +107,65 @@ func (c *configFile) decode(data []byte, flags map[string]*pflag.Flag) error {
 	if err != nil || len(documents) == 0 {
 		return err
 	}
+	root := documents[0]
 	if len(documents) > 1 {
-		return yamldoc.Errorf(documents[1].Line, "a second document; merge it into the first")
+		return yamldoc.Errorf(documents[1].Line, "the config file has a second document; merge it into the first")
 	}
-	return eachEntry(documents[0], "the config file", func(key, value *yaml.Node) (err error) {
-		switch flag := flags[key.Value]; {
-		case key.Value == "profiles":
-			c.profiles, err = mapOf(value, "profiles", annotationsOf)
-		case key.Value == "upstreams":
-			c.upstreams, err = mapOf(value, "upstreams", upstreamOf)
-		case key.Value == "default":
-			c.defaults, err = annotationsOf(value)
-		case flag == nil:
-			known := slices.AppendSeq([]string{"profiles", "upstreams"}, maps.Keys(flags))
-			err = yamldoc.Errorf(key.Line, "unknown key %s%s; keys are the names of flags, profiles and upstreams", yamldoc.Quote(key.Value), text.Suggest(key.Value, known))
-		case !yamldoc.IsNull(value):
-			c.lines[key.Value] = key.Line
-			c.values[key.Value], err = flagValueOf(flag, value)
-		}
-		return err
-	})
-}
+	if root.Kind != yaml.MappingNode {
+		return cmp.Or(yamldoc.CheckVisible(root), yamldoc.Errorf(root.Line, "the config file must be a mapping; write key: value"))
+	}
 
-func eachEntry(node *yaml.Node, what string, visit func(key, value *yaml.Node) error) error {
-	if yamldoc.IsNull(node) {
-		return nil
+	isFlag := func(path []string, key string) bool { return len(path) == 0 && key != "default" && flags[key] != nil }
+	filler := yamldoc.Filler{Skip: isFlag}
+	notes, err := filler.Fill(root, c)
+	if err != nil {
+		return err
 	}
-	if node.Kind != yaml.MappingNode {
-		return yamldoc.Errorf(node.Line, "%s must be a mapping; write key: value", what)
+	if notes.Unknown != nil {
+		return unknownKeyError(notes.Unknown, flags)
 	}
-	for pair := range slices.Chunk(node.Content, 2) {
-		if err := visit(pair[0], pair[1]); err != nil {
+
+	entries, _ := yamldoc.Entries(root) // Fill has checked them
+	for _, entry := range entries {
+		name := entry.Key.Value
+		if !isFlag(nil, name) || yamldoc.IsNull(entry.Value) {
+			continue
+		}
+		c.lines[name] = entry.Key.Line
+		c.values[name], err = flagValue(flags[name], entry.Value)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func mapOf[T any](node *yaml.Node, what string, read func(*yaml.Node) (T, error)) (map[string]T, error) {
-	entries := map[string]T{}
-	return entries, eachEntry(node, what, func(key, value *yaml.Node) (err error) {
-		entries[key.Value], err = read(value)
-		return err
-	})
+func unknownKeyError(unknown *yamldoc.UnknownKey, flags map[string]*pflag.Flag) error {
+	key, fields := yamldoc.Quote(unknown.Key), strings.Join(unknown.Fields, ", ")
+	if unknown.Path == "" {
+		suggestion := text.Suggest(unknown.Key, slices.AppendSeq(unknown.Fields, maps.Keys(flags)))
+		return yamldoc.Errorf(unknown.Line, "unknown key %s%s; use the name of a flag, or one of %s", key, suggestion, fields)
+	}
+	suggestion := text.Suggest(unknown.Key, unknown.Fields)
+	return yamldoc.Errorf(unknown.Line, "unknown key %s in %s%s; use one of %s", key, unknown.Path, suggestion, fields)
 }
 
-func flagValueOf(flag *pflag.Flag, node *yaml.Node) (any, error) {
+// flagValue returns a string, or a []string for a list.
+func flagValue(flag *pflag.Flag, node *yaml.Node) (any, error) {
 	if node.Kind == yaml.ScalarNode {
 		return node.Value, nil
 	}
-	if _, list := flag.Value.(pflag.SliceValue); !list {
+	_, takesList := flag.Value.(pflag.SliceValue)
+	if !takesList {
 		return nil, yamldoc.Errorf(node.Line, "%s takes one value", flag.Name)
+	}
+	isNested := func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }
+	if node.Kind != yaml.SequenceNode || slices.ContainsFunc(node.Content, isNested) {
+		return nil, yamldoc.Errorf(node.Line, "%s takes a list of plain values", flag.Name)
 	}
 	items := make([]string, len(node.Content))
 	for i, item := range node.Content {
-		if items[i] = item.Value; item.Kind != yaml.ScalarNode || node.Kind != yaml.SequenceNode {
-			return nil, yamldoc.Errorf(item.Line, "%s takes a list of plain values", flag.Name)
-		}
-	}
-	if len(items) == 0 && node.Kind != yaml.SequenceNode {
-		return nil, yamldoc.Errorf(node.Line, "%s takes a list of plain values", flag.Name)
+		items[i] = item.Value
 	}
 	return items, nil
-}
-
-// annotationsOf reads a mapping, or a list of KEY=VALUE as the flag takes.
-func annotationsOf(node *yaml.Node) (map[string]string, error) {
-	values := map[string]string{}
-	if node.Kind == yaml.SequenceNode {
-		for _, item := range node.Content {
-			if err := addDefaults(values, item.Value); err != nil {
-				return nil, yamldoc.Errorf(item.Line, "%v", err)
-			}
-		}
-		return values, nil
-	}
-	return values, eachEntry(node, "a set of annotations", func(key, value *yaml.Node) error {
-		if yamldoc.IsNull(value) {
-			return yamldoc.Errorf(key.Line, "%s has no value; give it one, or remove it", yamldoc.Quote(key.Value))
-		}
-		values[bareKey(key.Value)] = annotationText(value)
-		return nil
-	})
-}
-
-// annotationText writes a list or a mapping as the JSON that an annotation has.
-func annotationText(node *yaml.Node) string {
-	if node.Kind == yaml.ScalarNode {
-		return node.Value
-	}
-	parts := make([]string, len(node.Content))
-	for i, child := range node.Content {
-		if parts[i] = annotationText(child); child.Kind == yaml.ScalarNode {
-			parts[i] = jsonString(child.Value)
-		}
-	}
-	if node.Kind == yaml.SequenceNode {
-		return "[" + strings.Join(parts, ",") + "]"
-	}
-	var fields []string
-	for pair := range slices.Chunk(parts, 2) {
-		fields = append(fields, pair[0]+":"+pair[1])
-	}
-	return "{" + strings.Join(fields, ",") + "}"
-}
-
-func upstreamOf(node *yaml.Node) (upstream sync.Upstream, err error) {
-	fields := map[string]*string{"namespace": &upstream.Namespace, "service": &upstream.Service, "port": &upstream.Port, "protocol": &upstream.Protocol}
-	err = eachEntry(node, "an upstream", func(key, value *yaml.Node) error {
-		if fields[key.Value] == nil || value.Kind != yaml.ScalarNode {
-			return yamldoc.Errorf(key.Line, "%s is not a field of an upstream; it has one namespace, service, port and protocol", yamldoc.Quote(key.Value))
-		}
-		if !yamldoc.IsNull(value) {
-			*fields[key.Value] = value.Value
-		}
-		return nil
-	})
-	return upstream, err
 }

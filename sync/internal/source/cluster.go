@@ -4,19 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
-// errNotKubernetes is for a reply, such as a proxy's, that would decode as "none".
+const pageSize = 500
+
+// errNotKubernetes is for a reply, such as a proxy's, that would look like an empty list.
 var errNotKubernetes = errors.New("the reply is not the API server's")
 
 // View says what to list in a cluster.
@@ -28,86 +28,126 @@ type View struct {
 	GatewayAPI bool
 }
 
-// ReadCluster lists the objects in view.
+// ReadCluster lists the objects that the view selects.
 func ReadCluster(ctx context.Context, view View) (*Objects, error) {
-	objects := Objects{Listed: Scope{AllNamespaces: len(view.Namespaces) == 0, Namespaces: view.Namespaces}}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		return listIn(ctx, view.Namespaces, "Ingresses", &objects.Ingresses, func(namespace string) pager.ListPageFunc {
-			return pages(view.Client.NetworkingV1().Ingresses(namespace).List)
-		})
-	})
-	group.Go(func() error {
-		return listIn(ctx, view.Namespaces, "Services", &objects.Services, func(namespace string) pager.ListPageFunc {
-			return pages(view.Client.CoreV1().Services(namespace).List)
-		})
-	})
-	group.Go(func() error {
-		err := list(ctx, "IngressClasses", &objects.IngressClasses, pages(view.Client.NetworkingV1().IngressClasses().List))
-		if view.hides(err) {
-			objects.IngressClassesHidden = true
-			return nil
-		}
-		return err
-	})
-	if view.GatewayAPI {
-		group.Go(func() error { return readGatewayAPI(ctx, view, &objects) })
-	}
-	if err := group.Wait(); err != nil {
+	return readCluster(ctx, view, kinds())
+}
+
+func readCluster(ctx context.Context, view View, kinds []kind) (*Objects, error) {
+	resources, err := findResources(ctx, view, kinds)
+	if err != nil {
 		return nil, err
 	}
-	return &objects, nil
+	objects := &Objects{Listed: Scope{
+		AllNamespaces:  len(view.Namespaces) == 0,
+		Namespaces:     view.Namespaces,
+		GatewayClasses: view.GatewayAPI,
+	}}
+	first := slices.DeleteFunc(slices.Clone(resources), func(r Resource) bool { return r.OnDemand })
+	err = view.listAll(ctx, first, objects)
+	if err != nil {
+		return nil, err
+	}
+	second := slices.DeleteFunc(resources, func(r Resource) bool { return !r.OnDemand || !r.kind.isNeeded(objects) })
+	err = view.listAll(ctx, second, objects)
+	if err != nil {
+		return nil, err
+	}
+	return objects, nil
 }
 
-// hides reports whether a cluster-scoped list failed only because the view is
-// of some namespaces, whose Roles cannot grant it.
-func (v View) hides(err error) bool { return apierrors.IsForbidden(err) && len(v.Namespaces) > 0 }
-
-func pages[L runtime.Object](list func(context.Context, metav1.ListOptions) (L, error)) pager.ListPageFunc {
-	return func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return list(ctx, options)
-	}
-}
-
-func listIn[T metav1.Object](ctx context.Context, namespaces []string, what string, into *[]T, in func(namespace string) pager.ListPageFunc) error {
-	if len(namespaces) == 0 {
-		return list(ctx, what, into, in(metav1.NamespaceAll))
-	}
-	for _, namespace := range namespaces {
-		if err := list(ctx, what+" in namespace "+namespace, into, in(namespace)); err != nil {
+// listAll lists the resources at the same time, and adds what it finds to objects.
+func (v View) listAll(ctx context.Context, resources []Resource, objects *Objects) error {
+	lists := make([][]metav1.Object, len(resources))
+	hidden := make([]bool, len(resources))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, resource := range resources {
+		group.Go(func() (err error) {
+			lists[i], err = v.list(ctx, resource)
+			// A run on some namespaces may have only Roles, which cannot grant a cluster-scoped kind.
+			hidden[i] = apierrors.IsForbidden(err) && resource.ClusterScoped && len(v.Namespaces) > 0
+			if hidden[i] {
+				return nil
+			}
 			return err
+		})
+	}
+	err := group.Wait()
+	if err != nil {
+		return err
+	}
+	for i, resource := range resources {
+		if hidden[i] && resource.kind.onHidden != nil {
+			resource.kind.onHidden(objects)
+		}
+		for _, object := range lists[i] {
+			resource.kind.add(objects, object)
 		}
 	}
 	return nil
 }
 
-// list appends all of a kind, page by page, without the bulk that we never read.
-func list[T metav1.Object](ctx context.Context, what string, into *[]T, page pager.ListPageFunc) error {
-	lister := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		got, err := page(ctx, options)
-		// Any JSON object decodes as an empty list, but only a real one has a version.
-		if versioned, ok := got.(metav1.ListInterface); err == nil && ok && versioned.GetResourceVersion() == "" && meta.LenList(got) == 0 {
+func (v View) list(ctx context.Context, resource Resource) ([]metav1.Object, error) {
+	namespaces := v.Namespaces
+	if len(namespaces) == 0 || resource.ClusterScoped {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	var objects []metav1.Object
+	for _, namespace := range namespaces {
+		found, err := v.listNamespace(ctx, resource, namespace)
+		if err != nil {
+			return nil, listError(err, resource.kind, namespace)
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+// listNamespace reads page by page, and drops the large fields that a run never uses.
+func (v View) listNamespace(ctx context.Context, resource Resource, namespace string) ([]metav1.Object, error) {
+	prefix := "apis"
+	if resource.Group == corev1.GroupName {
+		prefix = "api"
+	}
+	var objects []metav1.Object
+	options := metav1.ListOptions{Limit: pageSize}
+	for {
+		request := v.Client.CoreV1().RESTClient().Get().
+			AbsPath(prefix, resource.Group, resource.Version).
+			NamespaceIfScoped(namespace, namespace != metav1.NamespaceAll).
+			Resource(resource.Resource).
+			SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+		page, err := resource.kind.getPage(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		// Any JSON object decodes as an empty list, but only a real list has a version.
+		if len(page.items) == 0 && page.metadata.GetResourceVersion() == "" {
 			return nil, errNotKubernetes
 		}
-		return got, err
-	})
-	lister.PageBufferSize = 1
-	err := lister.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		object, ok := item.(T)
-		if !ok {
-			return fmt.Errorf("got a %T", item)
+		for _, object := range page.items {
+			object.SetManagedFields(nil)
+			delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 		}
-		object.SetManagedFields(nil)
-		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-		*into = append(*into, object)
-		return nil
-	})
-	switch {
-	case err == nil:
-		return nil
-	case apierrors.IsForbidden(err):
-		return fmt.Errorf("listing %s: %w; grant the verb list, or narrow the view with --namespace", what, err)
-	default:
+		objects = append(objects, page.items...)
+		options.Continue = page.metadata.GetContinue()
+		if options.Continue == "" {
+			return objects, nil
+		}
+	}
+}
+
+func listError(err error, kind kind, namespace string) error {
+	what := kind.plural
+	if namespace != metav1.NamespaceAll {
+		what += " in namespace " + namespace
+	}
+	if !apierrors.IsForbidden(err) {
 		return fmt.Errorf("listing %s: %w; check the kubeconfig, and that the cluster is up", what, err)
 	}
+	fix := "grant the verb list, or read fewer namespaces with --namespace"
+	if kind.gatewayAPI {
+		fix += "; if nothing is published through the Gateway API, pass --gateway-api=false"
+	}
+	return fmt.Errorf("listing %s: %w; %s", what, err, fix)
 }

@@ -1,46 +1,48 @@
 package source
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pangolinsync/pangolin-sync/internal/yamldoc"
 )
 
 // ReadFiles reads objects from manifests. A path is a file, a folder, or "-"
-// for stdin. Objects that need a namespace and have none get defaultNamespace;
-// the API server's other defaults are not applied.
+// for stdin. Objects that need a namespace and have none get defaultNamespace.
+// The API server's other defaults are not applied.
 //
 // Errors name the file and the line, and never quote a Secret's value.
 func ReadFiles(paths []string, stdin io.Reader, defaultNamespace string) (*Objects, error) {
+	return readFiles(paths, stdin, defaultNamespace, kinds())
+}
+
+func readFiles(paths []string, stdin io.Reader, defaultNamespace string, kinds []kind) (*Objects, error) {
 	files, err := loadManifests(paths, stdin)
 	if err != nil {
 		return nil, err
 	}
 	r := manifestReader{
 		defaultNamespace: defaultNamespace,
-		kinds:            manifestKinds(),
+		kinds:            kinds,
+		filler:           yamldoc.Filler{Skip: isIgnoredField},
 		objects:          &Objects{},
-		seen:             map[manifestID]manifestOrigin{},
+		seen:             map[objectID]origin{},
 	}
-	var documents yamldoc.Decoder
+	var parser yamldoc.Parser
 	for _, file := range files {
 		r.file = file.name
-		if err := documents.Each(file.data, r.readDocument); err != nil {
-			if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
-				return nil, fmt.Errorf("%s:%d: %s", file.name, fault.Line, fault.Message)
-			}
-			return nil, fmt.Errorf("%s: %w", file.name, err)
+		err := parser.Each(file.data, r.readDocument)
+		if err != nil {
+			return nil, yamldoc.InFile(file.name, err)
 		}
 	}
-	// A renderer that failed upstream leaves an empty pipe, which must not
-	// read as a wish for no hosts.
+	// If the command that feeds a pipe fails, the input is empty. That must not
+	// be taken as a request to delete every host.
 	if !r.foundObject {
 		return nil, fmt.Errorf("no Kubernetes object in %s; check the path, or the command that wrote the manifests",
 			displayPaths(paths))
@@ -48,31 +50,24 @@ func ReadFiles(paths []string, stdin io.Reader, defaultNamespace string) (*Objec
 	return r.objects, nil
 }
 
-// A manifestReader collects the objects of one ReadFiles.
+// A manifestReader collects the objects of one call to ReadFiles.
 type manifestReader struct {
 	defaultNamespace string
-	kinds            manifestKindTable
-	fields           fieldCache
+	kinds            []kind
+	filler           yamldoc.Filler
 
-	file        string
-	objects     *Objects
-	seen        map[manifestID]manifestOrigin
-	foundObject bool // of any kind, used or not
+	file    string
+	objects *Objects
+	seen    map[objectID]origin
+	// foundObject is also set by an object of a kind that is skipped.
+	foundObject bool
 }
 
-type manifestID struct{ kind, namespace, name string }
-
-func (id manifestID) String() string {
-	if id.namespace == "" {
-		return id.kind + " " + id.name
-	}
-	return id.kind + " " + id.namespace + "/" + id.name
-}
-
-type manifestOrigin struct {
-	object metav1.Object
-	file   string
-	line   int
+// A manifest is an object or a list, before it is decoded.
+type manifest struct {
+	metav1.TypeMeta
+	node   *yaml.Node
+	fields yamldoc.Mapping
 }
 
 func (r *manifestReader) readDocument(root *yaml.Node) error {
@@ -82,105 +77,98 @@ func (r *manifestReader) readDocument(root *yaml.Node) error {
 	return r.read(root, metav1.TypeMeta{})
 }
 
-// read takes one object or list. The items of a typed list leave their type
-// to be implied.
-func (r *manifestReader) read(n *yaml.Node, implied metav1.TypeMeta) error {
-	typ, err := manifestType(n, implied)
+// read takes one object or list. An item of a list such as IngressList may leave
+// out its type, and then has defaultType.
+func (r *manifestReader) read(n *yaml.Node, defaultType metav1.TypeMeta) error {
+	m, err := newManifest(n, defaultType)
 	if err != nil {
 		return err
 	}
-	if itemKind, ok := strings.CutSuffix(typ.Kind, "List"); ok {
-		return r.readList(n, metav1.TypeMeta{APIVersion: typ.APIVersion, Kind: itemKind})
+	if strings.HasSuffix(m.Kind, "List") {
+		return r.readList(m)
 	}
 	r.foundObject = true
-	kind, err := r.kinds.find(typ, n.Line)
-	if kind == nil || isEncryptedSecret(n, typ) {
+	kind, err := findKind(r.kinds, m.TypeMeta, n.Line)
+	if kind == nil {
 		return err
 	}
-	return r.readObject(n, kind, typ.APIVersion)
+	// A Secret that SOPS has not decrypted counts as missing, so that its
+	// encrypted text never becomes a password.
+	if m.Kind == "Secret" && m.fields.Get("sops") != nil {
+		return nil
+	}
+	return r.readObject(m, kind)
 }
 
-func manifestType(n *yaml.Node, implied metav1.TypeMeta) (metav1.TypeMeta, error) {
+func newManifest(n *yaml.Node, defaultType metav1.TypeMeta) (manifest, error) {
 	const fix = "pass only Kubernetes manifests, and render Helm charts and kustomizations first"
 	if n.Kind != yaml.MappingNode {
-		return implied, yamldoc.Errorf(n.Line, "this is not a Kubernetes object; %s", fix)
+		return manifest{}, cmp.Or(yamldoc.CheckVisible(n), yamldoc.Errorf(n.Line, "this is not a Kubernetes object; %s", fix))
 	}
-	// Without the --- between them, an Ingress would hide in a kind that is skipped.
-	if err := yamldoc.CheckOwnKeys(n); err != nil {
-		return implied, err
+	// This finds duplicate keys even in a kind that is skipped. If a --- is
+	// missing, an Ingress could be hidden in such an object.
+	fields, err := yamldoc.Entries(n)
+	if err != nil {
+		return manifest{}, err
 	}
-	typ := implied
-	if kind := scalarAt(n, "kind"); kind != "" {
-		typ.Kind = kind
+	m := manifest{node: n, fields: fields}
+	m.Kind = cmp.Or(fields.Text("kind"), defaultType.Kind)
+	m.APIVersion = cmp.Or(fields.Text("apiVersion"), defaultType.APIVersion)
+	if m.Kind == "" {
+		return m, yamldoc.Errorf(n.Line, "the object has no kind; add one, or %s", fix)
 	}
-	if version := scalarAt(n, "apiVersion"); version != "" {
-		typ.APIVersion = version
-	}
-	if typ.Kind == "" {
-		return typ, yamldoc.Errorf(n.Line, "the object has no kind; add one, or %s", fix)
-	}
-	return typ, nil
+	return m, checkVisible(fields, "apiVersion", "kind")
 }
 
-func (r *manifestReader) readList(list *yaml.Node, itemType metav1.TypeMeta) error {
-	if itemType.Kind == "" {
-		itemType.APIVersion = "" // a plain List's version says nothing of its items
-	} else if kind, err := r.kinds.find(itemType, list.Line); kind == nil {
-		r.foundObject = true
-		return err
-	}
-	if scalarAt(yamldoc.Lookup(list, "metadata"), "continue") != "" {
-		return yamldoc.Errorf(list.Line, "the list is one page of a longer one; export it whole, with kubectl get")
-	}
-	items := yamldoc.Lookup(list, "items")
-	if items == nil || items.Kind != yaml.SequenceNode && !yamldoc.IsNull(items) {
-		return yamldoc.Errorf(list.Line, "the list has no items; put its objects in a list under \"items\"")
-	}
-	return r.readItems(items, itemType)
-}
-
-func (r *manifestReader) readItems(items *yaml.Node, implied metav1.TypeMeta) error {
-	for _, item := range items.Content {
-		if yamldoc.IsNull(item) {
+// checkVisible returns an error if the value of one of the keys has an invisible character.
+func checkVisible(fields yamldoc.Mapping, keys ...string) error {
+	for _, key := range keys {
+		value := fields.Get(key)
+		if value == nil {
 			continue
 		}
-		if err := r.read(item, implied); err != nil {
+		err := yamldoc.CheckVisible(value)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *manifestReader) readObject(n *yaml.Node, kind *manifestKind, apiVersion string) error {
-	if err := yamldoc.CheckKeys(n); err != nil {
-		return err
-	}
-	id, err := r.identify(n, kind)
-	if err != nil {
-		return err
-	}
-	object, err := kind.decode(&fieldDecoder{id: id, cache: &r.fields}, n, apiVersion)
-	if err != nil {
-		return err
-	}
-	object.SetNamespace(id.namespace)
-
-	if first, ok := r.seen[id]; ok {
-		if equality.Semantic.DeepEqual(first.object, object) {
-			return nil
+func (r *manifestReader) readList(list manifest) error {
+	line := list.node.Line
+	var itemType metav1.TypeMeta
+	if list.Kind != "List" {
+		itemType = metav1.TypeMeta{APIVersion: list.APIVersion, Kind: strings.TrimSuffix(list.Kind, "List")}
+		kind, err := findKind(r.kinds, itemType, line)
+		if kind == nil {
+			r.foundObject = true
+			return err
 		}
-		return yamldoc.Errorf(n.Line, "%s is also at %s:%d, with different content; keep one of the two",
-			id, first.file, first.line)
 	}
-	r.seen[id] = manifestOrigin{object, r.file, n.Line}
-	kind.add(r.objects, object)
-	return nil
+	metadata, err := yamldoc.Entries(list.fields.Get("metadata"))
+	if err != nil {
+		return err
+	}
+	if metadata.Text("continue") != "" {
+		return yamldoc.Errorf(line, "the list is one page of a longer one; export all of it, with kubectl get")
+	}
+	items := list.fields.Get("items")
+	if items == nil || items.Kind != yaml.SequenceNode && !yamldoc.IsNull(items) {
+		return yamldoc.Errorf(line, `the list has no items; put its objects in a list under "items"`)
+	}
+	return r.readItems(items, itemType)
 }
 
-// scalarAt returns the text under a key of a mapping, or "".
-func scalarAt(mapping *yaml.Node, key string) string {
-	if n := yamldoc.Lookup(mapping, key); !yamldoc.IsNull(n) {
-		return n.Value
+func (r *manifestReader) readItems(items *yaml.Node, defaultType metav1.TypeMeta) error {
+	for _, item := range items.Content {
+		if yamldoc.IsNull(item) {
+			continue
+		}
+		err := r.read(item, defaultType)
+		if err != nil {
+			return err
+		}
 	}
-	return ""
+	return nil
 }

@@ -18,12 +18,12 @@ const (
 )
 
 type manifestFile struct {
-	name string // fit for printing
+	name string // safe to print
 	data []byte
 }
 
-// A manifestLoader gathers all input before any is parsed, so that too much of
-// it is refused at the cost of reading alone.
+// A manifestLoader reads all input before any of it is parsed, so that input that
+// is too large is refused quickly.
 type manifestLoader struct {
 	files   []manifestFile
 	size    int64
@@ -117,7 +117,8 @@ func (l *manifestLoader) load(path string, r io.Reader, size int64) error {
 	if err != nil {
 		return unreadableManifest(path, err)
 	}
-	if l.size += int64(len(data)); l.size > maxManifestBytes {
+	l.size += int64(len(data))
+	if l.size > maxManifestBytes {
 		return tooManyManifests(path)
 	}
 	l.files = append(l.files, manifestFile{displayPath(path), data})
@@ -135,7 +136,7 @@ func readSized(r io.Reader, size int64) ([]byte, error) {
 }
 
 func (l *manifestLoader) firstVisit(path string) bool {
-	// A pipe has no real path, and stands for itself.
+	// A pipe has no real path, so its given path is used.
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -75,7 +76,7 @@ func TestReadFilesGivesTheSameIngressInEveryForm(t *testing.T) {
 
 	for name, text := range forms {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(want, mustReadManifest(t, text)); diff != "" {
+			if diff := cmp.Diff(want, mustReadManifest(t, text), cmpopts.IgnoreFields(Objects{}, "Warnings")); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
 		})
@@ -150,7 +151,7 @@ func TestReadFilesKinds(t *testing.T) {
 func listObjects(objects *Objects) string {
 	var names []string
 	for field, list := range reflect.ValueOf(*objects).Fields() {
-		if list.Kind() != reflect.Slice {
+		if list.Kind() != reflect.Slice || field.Name == "Warnings" {
 			continue
 		}
 		for _, item := range list.Seq2() {
@@ -176,14 +177,14 @@ func badManifests() map[string]struct{ text, want string } {
 		"unknown version":  {"{apiVersion: networking.k8s.io/v2, kind: Ingress}", "use networking.k8s.io/v1"},
 		"no version":       {"kind: Ingress", `cannot have apiVersion ""`},
 		"no name":          {"{apiVersion: v1, kind: Service}", "set metadata.name"},
-		"bad name":         {`{apiVersion: v1, kind: Service, metadata: {name: "a\e[2J\n"}}`, `invalid Service name "a\x1b[2J\n"`},
+		"bad name":         {`{apiVersion: v1, kind: Service, metadata: {name: "a\e[2J\n"}}`, "an invisible character (U+001B)"},
 		"bad namespace":    {"{apiVersion: v1, kind: Service, metadata: {name: a, namespace: a.b}}", `invalid namespace "a.b"`},
 		"no marker":        {ingressHead + "kind: ConfigMap", `stdin:4: duplicate key "kind"`},
 		"duplicate key":    {ingressHead + "spec:\n  rules: []\n  rules: []", `stdin:6: duplicate key "rules"`},
 		"twice":            {ingressHead + "---\n" + ingressHead + "spec: {ingressClassName: a}", "stdin:5: Ingress shop/web is also at stdin:1"},
 		"misspelled field": {
 			ingressHead + "spec:\n  rules:\n  - hots: a",
-			`stdin:6: Ingress shop/web: spec.rules has the unknown field "hots"; did you mean "host"?`,
+			`stdin:6: Ingress shop/web: spec.rules has the unknown field "hots" (did you mean "host"?)`,
 		},
 		"misplaced field":     {ingressHead + "annotations: {}", `Ingress shop/web has the unknown field "annotations"; check its indentation`},
 		"old field":           {ingressHead + "spec: {defaultBackend: {serviceName: a}}", "has service.name and service.port instead"},
@@ -193,7 +194,7 @@ func badManifests() map[string]struct{ text, want string } {
 		"quoted number":       {serviceHead + "spec: {ports: [{port: '80'}]}", "spec.ports.port must be a whole number"},
 		"huge number":         {serviceHead + "spec: {ports: [{port: 4294967376}]}", "out of range"},
 		"not a boolean":       {serviceHead + "spec: {publishNotReadyAddresses: 2}", "true or false"},
-		"not a time":          {"{apiVersion: v1, kind: Service, metadata: {name: a, creationTimestamp: now}}", "must be a time"},
+		"not a time":          {"{apiVersion: v1, kind: Service, metadata: {name: a, creationTimestamp: now}}", "creationTimestamp is not a valid Time"},
 		"not a list":          {ingressHead + "spec: {rules: {host: a}}", "spec.rules must be a list"},
 		"not a mapping":       {ingressHead + "spec: [a]", "spec must be a mapping"},
 		"list as annotation":  {"{apiVersion: v1, kind: Service, metadata: {name: a, annotations: {roles: [a]}}}", `annotations."roles" must be text`},

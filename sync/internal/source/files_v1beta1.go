@@ -1,24 +1,10 @@
 package source
 
 import (
-	"go.yaml.in/yaml/v3"
 	networkingv1 "k8s.io/api/networking/v1"
 	networkingv1beta1 "k8s.io/api/networking/v1beta1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
-
-func decodeIngress(d *fieldDecoder, n *yaml.Node, apiVersion string) (metav1.Object, error) {
-	if apiVersion == networkingv1.SchemeGroupVersion.String() {
-		return decodeStrictly[networkingv1.Ingress](d, n, apiVersion)
-	}
-	// The Ingress of extensions/v1beta1 has the same fields.
-	var old networkingv1beta1.Ingress
-	if err := d.decodeObject(n, &old); err != nil {
-		return nil, err
-	}
-	return convertIngress(&old), d.unknownField
-}
 
 // convertIngress does what an API server did while it served both versions.
 func convertIngress(old *networkingv1beta1.Ingress) *networkingv1.Ingress {

@@ -1,6 +1,6 @@
 // Package source reads the Kubernetes objects that a run works from, out of a
-// cluster or out of manifests. A read is whole or it fails: within the view,
-// callers may take an object's absence to mean that it does not exist.
+// cluster or out of manifests. A read is complete or it fails. So if an object
+// is missing from a namespace that was listed, it does not exist.
 package source
 
 import (
@@ -9,20 +9,23 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
-// Objects is one view of everything that can ask for a host or back one.
-// Older API versions are converted to the types named here.
+// Objects holds everything that can ask for a host or be its backend. Older API
+// versions are converted to the types named here. The function kinds says how
+// each list is filled.
 type Objects struct {
 	Ingresses      []*networkingv1.Ingress
 	IngressClasses []*networkingv1.IngressClass
 	Services       []*corev1.Service
 
-	// Secrets is filled from manifests only, with stringData folded into
-	// Data. A cluster's Secrets are never listed.
+	// Secrets is filled from manifests only, with stringData moved into Data.
+	// A cluster's Secrets are never listed.
 	Secrets []*corev1.Secret
 
-	// Namespaces is for listeners' selectors. It may lack any of them.
+	// Namespaces is for the selectors of Gateway listeners. It may be incomplete.
 	Namespaces []*corev1.Namespace
 
 	GatewayClasses  []*gatewayv1.GatewayClass
@@ -33,13 +36,16 @@ type Objects struct {
 	UDPRoutes       []*gatewayv1.UDPRoute
 	ReferenceGrants []*gatewayv1.ReferenceGrant
 
-	// IngressClassesHidden is set when a view of some namespaces may not list
-	// IngressClasses, so that nobody can tell which class is the default.
+	// IngressClassesHidden is set when a run on some namespaces has no permission
+	// to list IngressClasses. It then cannot tell which class is the default.
 	IngressClassesHidden bool
 
-	// Listed says where a cluster was listed. Manifests leave it zero, since
-	// they may be only a part of any namespace.
+	// Listed says what was listed in a cluster. Manifests leave it zero, since
+	// they may hold only a part of any namespace.
 	Listed Scope
+
+	// Warnings are about manifests that were read, but that kubectl would refuse.
+	Warnings []plan.Problem
 }
 
 // Scope is where a missing object is known not to exist.
