@@ -37,8 +37,8 @@ type Plan struct {
 	Target Target `json:"target"`
 	// Settings has the values of the flags that chose what to plan.
 	Settings map[string][]string `json:"settings,omitempty"`
-	// Masked stands for the masked header values, if there are any. It is slow
-	// to compute, so that they are slow to guess.
+	// Masked is a digest of the masked header values, if there are any. It is slow
+	// to compute, so that guessing the values is slow too.
 	Masked string `json:"masked,omitempty"`
 	Salt   string `json:"salt,omitempty"`
 }
@@ -46,7 +46,8 @@ type Plan struct {
 // New records a plan.
 func New(p *plan.Plan, target Target, settings map[string][]string) *Plan {
 	saved := &Plan{Plan: *p, Target: target.normal(), Settings: settings, Salt: rand.Text()}
-	if saved.Masked = maskedDigest(p, saved.Salt); saved.Masked == "" {
+	saved.Masked = maskedDigest(p, saved.Salt)
+	if saved.Masked == "" {
 		saved.Salt = ""
 	}
 	return saved
@@ -73,7 +74,7 @@ func maskedDigest(p *plan.Plan, salt string) string {
 	return hex.EncodeToString(key)
 }
 
-// Write replaces the file at once, and lets only its owner read it.
+// Write replaces the file atomically, and lets only its owner read it.
 func (s *Plan) Write(path string) error {
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err == nil {
@@ -87,7 +88,7 @@ func (s *Plan) Write(path string) error {
 
 func replace(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o600) // a pipe or a device is not ours to replace
+		return os.WriteFile(path, data, 0o600) // a pipe or a device must not be replaced
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
 	if err != nil {
@@ -119,7 +120,7 @@ func Read(path string) (*Plan, error) {
 	return saved, nil
 }
 
-// Decode parses a saved plan. An error reads on from the file's name.
+// Decode parses a saved plan. The caller puts the file's name before an error.
 func Decode(data []byte) (*Plan, error) {
 	var saved Plan
 	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &saved)

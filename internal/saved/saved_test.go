@@ -39,3 +39,32 @@ func TestFormat1(t *testing.T) {
 		t.Error("a plan with another masked value passed")
 	}
 }
+
+func TestOnlyWhatMattersMakesAPlanStale(t *testing.T) {
+	t.Parallel()
+	current := func() *plan.Plan {
+		p := approvedPlan("")
+		p.Changes[0].After.Headers = nil // their digest is slow
+		return p
+	}
+	approved := saved.New(current(), saved.Target{}, nil)
+	for name, test := range map[string]struct {
+		edit  func(*plan.Change, *plan.Problem)
+		stale bool
+	}{
+		"wording":        {func(c *plan.Change, p *plan.Problem) { c.Why, p.Message = "other", "words" }, false},
+		"derived fields": {func(c *plan.Change, _ *plan.Problem) { c.Kind, c.OutageSeconds = "host", 10 }, false},
+		"the login":      {func(c *plan.Change, _ *plan.Problem) { c.After.Access.SSO = false }, true},
+		"the source":     {func(c *plan.Change, _ *plan.Problem) { c.Sources = []string{"Ingress/shop/b"} }, true},
+		"the resource":   {func(c *plan.Change, _ *plan.Problem) { c.ResourceID = 7 }, true},
+		"the reason":     {func(_ *plan.Change, p *plan.Problem) { p.Reason = "UnknownRole" }, true},
+		"the held host":  {func(_ *plan.Change, p *plan.Problem) { p.Key = "example.net" }, true},
+	} {
+		p := current()
+		test.edit(&p.Changes[0], &p.Problems[0])
+		err := approved.Check(p)
+		if (err != nil) != test.stale {
+			t.Errorf("after a change of %s, got the error %v", name, err)
+		}
+	}
+}
