@@ -43,14 +43,9 @@ func (r *run) compare(ctx context.Context) error {
 }
 
 func (r *run) organisation(live []*plan.Live) *desired.Organisation {
-	identifiers := make(map[string]bool, len(live))
-	keys := make([]string, len(live))
-	for i, l := range live {
-		identifiers[l.Identifier], keys[i] = true, l.Key
-	}
 	return &desired.Organisation{
 		APIHost: r.client.Host(), Domains: r.remote.Domains, Sites: r.remote.Sites, Roles: r.remote.Roles, Users: r.remote.Users,
-		Has: func(identifier string) bool { return identifiers[identifier] }, Keys: keys,
+		Live: live,
 	}
 }
 

@@ -101,7 +101,7 @@ func TestDoctorNamesEachMissingAction(t *testing.T) {
 	reader := lacking(t, pangolintest.Manner122, append(writes, "getResourcePolicy")...)
 	reader.diagnoses(sync.Failed, sync.DiagnoseOptions{}, "actions: the key lacks "+strings.Join(writes, ", ")+";")
 	reader.diagnoses(sync.Failed, sync.DiagnoseOptions{ReadOnly: true})
-	reader.diagnoses(sync.Warned, sync.DiagnoseOptions{ReadOnly: true}, "actions: ...getResourcePolicy", "sources: ...no Ingress has the class")
+	reader.diagnoses(sync.Warned, sync.DiagnoseOptions{ReadOnly: true}, "actions: ...getResourcePolicy", "sources: ...nothing to publish")
 }
 
 func TestDoctorProbesTheOwnersResourceIfThereIsOne(t *testing.T) {

@@ -1,142 +1,89 @@
 package desired
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
-	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
-func (r *resolver) access(c *claim) plan.Access {
-	s := c.settings()
-	if s.access == "dashboard" {
+func (r *resolver) access() plan.Access {
+	s := r.settings()
+	if s.Dashboard() {
 		access := plan.Access{Dashboard: true, SSO: true}
-		r.checkUnhonoured(c, &access)
+		r.checkForeignProtection(&access)
 		return access
 	}
 	access := plan.Access{
-		Blocked: s.blocked, SSO: s.sso, SkipToIdP: s.skipToIdP, PostAuthPath: s.postAuthPath,
-		Whitelist:        s.whitelist,
-		WhitelistEnabled: len(s.whitelist) > 0 || s.whitelistEnabled != nil && *s.whitelistEnabled,
-		Password:         r.secret(c, s.password, passwordOf),
-		Pincode:          r.secret(c, s.pincode, pincodeOf),
-		BasicAuth:        r.secret(c, s.basicAuth, basicAuthOf),
-	}
-	rules, err := s.laidDown()
-	if err != nil {
-		r.failAll(c, reason.InvalidAnnotation, err)
-	}
-	if access.ApplyRules = len(rules) > 0; s.applyRules != nil {
-		access.ApplyRules = *s.applyRules
+		Blocked: s.Blocked, SSO: s.SSO, SkipToIdP: s.SkipToIdP, PostAuthPath: s.PostAuthPath,
+		Whitelist:        s.Whitelist,
+		WhitelistEnabled: len(s.Whitelist) > 0 || ptr.Deref(s.WhitelistEnabled, false),
+		Password:         r.secret(s.PasswordSecret, passwordOf),
+		Pincode:          r.secret(s.PincodeSecret, pincodeOf),
+		BasicAuth:        r.secret(s.BasicAuthSecret, basicAuthOf),
+		ApplyRules:       ptr.Deref(s.ApplyRules, len(s.Rules) > 0),
 	}
 	if access.ApplyRules {
-		access.Rules = rules
-	} else if len(rules) > 0 {
-		r.warn(c.requests[0], reason.NoEffect, `the rules are not set, because of apply-rules: "false"`)
+		access.Rules = s.Rules
+	} else if len(s.Rules) > 0 {
+		r.warn(reason.NoEffect, `the rules are not set, because of apply-rules: "false"`)
 	}
-	if s.sso && r.org != nil {
-		access.Roles, access.Users = r.roles(c), r.users(c)
-	} else if !s.sso && namesPeople(c.requests[0].source) {
-		r.warn(c.requests[0], reason.NoEffect, `roles and users keep nobody out while sso is "false"`)
+	if s.SSO && r.org != nil {
+		found := r.people.lookUp(s)
+		access.Roles, access.Users = found.roles, found.users
+		if found.roleErr != nil {
+			r.fail(reason.UnknownRole, found.roleErr)
+		}
+		if found.userErr != nil {
+			r.fail(reason.UnknownUser, found.userErr)
+		}
 	}
-	r.checkUnhonoured(c, &access)
+	if why := whyRulesProtectNothing(&access); why != "" {
+		r.warn(reason.RulesProtectNothing, "the host has no login, so %s", why)
+	}
+	r.checkForeignProtection(&access)
 	return access
 }
 
-// namesPeople looks past defaults, which a public host rightly leaves unused.
-func namesPeople(s *Source) bool {
-	return slices.ContainsFunc([]string{"roles", "users", "role-ids", "user-ids"}, func(key string) bool {
-		items, _ := splitList(s.GetAnnotations()[Prefix+key]) // parsed once already
-		return len(items) > 0
-	})
+// whyRulesProtectNothing finds rules that look like protection on a host with no
+// login, but keep nobody out. It returns "" if there are none.
+func whyRulesProtectNothing(access *plan.Access) string {
+	if access.HasLogin() || len(access.Rules) == 0 {
+		return ""
+	}
+	last := access.Rules[len(access.Rules)-1]
+	passesPath := func(rule plan.Rule) bool { return rule.Action == plan.Pass && rule.Match == "path" }
+	deniesVisitors := func(rule plan.Rule) bool { return rule.Action == plan.Deny && rule.Match != "path" }
+	switch {
+	case last.Action == plan.Pass, slices.ContainsFunc(access.Rules, passesPath):
+		return "a pass rule admits its visitors, as allow does; turn sso on, or use deny"
+	case last.Action == plan.Allow:
+		return "visitors who match no rule are admitted too, and the last allow rule changes nothing; turn sso on, or use allow-source-range"
+	case !slices.ContainsFunc(access.Rules, deniesVisitors):
+		return "only path rules refuse visitors, and Pangolin matches none against a path of over 100 elements; " +
+			"turn sso on, and use allow rules for the public paths"
+	}
+	return ""
 }
 
-// checkUnhonoured keeps a change of class from silently dropping protection.
-func (r *resolver) checkUnhonoured(c *claim, access *plan.Access) {
-	guarded := access.HasLogin() && !slices.ContainsFunc(access.Rules, func(rule plan.Rule) bool { return rule.Action == plan.Allow })
-	for _, request := range c.requests {
-		keys := strings.Join(request.settings.unhonoured, ", ")
-		switch {
-		case keys == "":
-		case access.Dashboard:
-			r.fail(request, reason.ProtectionNotHonoured, fmt.Errorf(
-				"%s has no effect here, and under access: dashboard the host may have no login; check that it has one, then remove the annotation", keys))
-		case guarded:
-			r.warn(request, reason.ProtectionNotHonoured, "%s has no effect here; Pangolin's login protects the host instead", keys)
-		default:
-			r.fail(request, reason.ProtectionNotHonoured, fmt.Errorf(
-				"%s has no effect here, and the host could be reached with no login; turn sso on, remove the annotation, or publish through that controller with via", keys))
-		}
-	}
-}
-
-// roles returns the names of the wanted roles, without Admin.
-func (r *resolver) roles(c *claim) (names []string) {
-	add := func(role pangolin.Role) {
-		if !role.Admin {
-			names = append(names, role.Name)
-		}
-	}
-	for _, name := range c.settings().roles {
-		found := filter(r.org.Roles, func(role pangolin.Role) bool { return role.Name == name })
-		if len(found) == 0 {
-			found = filter(r.org.Roles, func(role pangolin.Role) bool { return strings.EqualFold(role.Name, name) })
-		}
-		if len(found) == 1 {
-			add(found[0])
+// checkForeignProtection keeps a change of class from dropping protection in silence.
+func (r *resolver) checkForeignProtection(access *plan.Access) {
+	needsLogin := access.HasLogin() && !slices.ContainsFunc(access.Rules, func(rule plan.Rule) bool { return rule.Action == plan.Allow })
+	for _, one := range r.requests {
+		keys := one.Settings().ForeignProtection
+		if len(keys) == 0 {
 			continue
 		}
-		all := make([]string, len(r.org.Roles))
-		for i, role := range r.org.Roles {
-			all[i] = role.Name
+		severity, consequence := plan.Error, ", and the host could be reached with no login; "+
+			"turn sso on, remove the annotation, or publish through that controller with via"
+		if access.Dashboard {
+			consequence = ", and under access: dashboard the host may have no login; check that it has one, then remove the annotation"
+		} else if needsLogin {
+			severity, consequence = plan.Warning, "; Pangolin's login protects the host instead"
 		}
-		r.failAll(c, reason.UnknownRole, fmt.Errorf("the organisation has no role %q%s; create it, or use one of %s", name, text.Suggest(name, all), text.Some(all)))
+		r.report(severity, one.Source, reason.ProtectionNotHonoured, text.Some(keys)+" has no effect here"+consequence)
 	}
-	for _, id := range c.settings().roleIDs {
-		if found := filter(r.org.Roles, func(role pangolin.Role) bool { return role.ID == id }); len(found) == 1 {
-			add(found[0])
-		} else {
-			r.failAll(c, reason.UnknownRole, fmt.Errorf("the organisation has no role with the id %d; name the role in roles instead", id))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// users suggests no names, since Events would show them to every namespace.
-func (r *resolver) users(c *claim) (users []plan.User) {
-	add := func(name string, is func(pangolin.User) bool) {
-		switch found := filter(r.org.Users, is); len(found) {
-		case 0:
-			r.failAll(c, reason.UnknownUser, fmt.Errorf("the organisation has no user %q; invite them first, or correct it", name))
-		case 1:
-			users = append(users, plan.User{ID: found[0].ID, Name: found[0].Username})
-		default:
-			r.failAll(c, reason.UnknownUser, fmt.Errorf("%d users go by %q; say which with user-ids", len(found), name))
-		}
-	}
-	for _, name := range c.settings().users {
-		add(name, func(u pangolin.User) bool {
-			return strings.EqualFold(u.Username, name) || strings.EqualFold(u.Email, name)
-		})
-	}
-	for _, id := range c.settings().userIDs {
-		add(id, func(u pangolin.User) bool { return u.ID == id })
-	}
-	slices.SortFunc(users, func(a, b plan.User) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.Compact(users)
-}
-
-func filter[T any](all []T, keep func(T) bool) (kept []T) {
-	for _, v := range all {
-		if keep(v) {
-			kept = append(kept, v)
-		}
-	}
-	return kept
 }

@@ -9,160 +9,134 @@ import (
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 )
 
-const maxPaths = 500
+// claimKey identifies a claim.
+type claimKey struct {
+	key       request.Key
+	namespace string
+}
 
-// claim is all that one namespace asks of one host or port.
+// claim is everything that one namespace asks of one host or port.
 type claim struct {
-	key string
-	// requests are in order of their sources' names. They agree on all that is
-	// host-wide, so the first speaks for the rest.
-	requests []*request
+	key request.Key
+	// requests are in the order of their sources' names. They agree on the
+	// settings of the whole host, unless the claim has an error.
+	requests []*request.Request
 	targets  []plan.Target
+	// problems includes those of the requests. An error holds the claim.
+	problems []plan.Problem
 }
 
-func (c *claim) settings() *settings { return c.requests[0].settings }
-func (c *claim) namespace() string   { return c.requests[0].source.GetNamespace() }
+func (c *claim) settings() *annotation.Settings { return c.requests[0].Settings() }
+func (c *claim) namespace() string              { return c.requests[0].Source.GetNamespace() }
+func (c *claim) held() bool                     { return hasError(c.problems) }
 
-func (c *claim) held() bool {
-	return slices.ContainsFunc(c.requests, func(r *request) bool { return r.broken })
-}
-
-// failAll reports an error on each of the claim's sources.
-func (t *Translation) failAll(c *claim, reason string, err error) {
+// fail adds an error for each of the claim's sources.
+func (c *claim) fail(code string, err error) {
 	for _, r := range c.requests {
-		t.fail(r, reason, err)
+		c.report(plan.Error, r.Source, code, err.Error())
 	}
 }
 
-func (t *Translation) merge(requests []*request) *claim {
-	slices.SortFunc(requests, func(a, b *request) int {
-		return cmp.Or(cmp.Compare(a.source.GetName(), b.source.GetName()), cmp.Compare(a.source.Kind, b.source.Kind))
+// warn adds a warning for the first of the claim's sources.
+func (c *claim) warn(code, format string, args ...any) {
+	c.report(plan.Warning, c.requests[0].Source, code, fmt.Sprintf(format, args...))
+}
+
+func (c *claim) report(severity plan.Severity, s *Source, code, message string) {
+	c.problems = append(c.problems, s.Problem(severity, c.key.Name, code, message))
+}
+
+// claimsOf merges the requests into claims, sorted by key and namespace.
+func claimsOf(set request.Set, config *Config) (claims []*claim) {
+	groups := map[claimKey][]*request.Request{}
+	for _, r := range set.Requests {
+		at := claimKey{r.Key, r.Source.GetNamespace()}
+		groups[at] = append(groups[at], r)
+	}
+	unpublished := map[string][]*Source{}
+	for _, object := range set.Unpublished {
+		for _, key := range object.Keys {
+			unpublished[key.Name] = append(unpublished[key.Name], object.Source)
+		}
+	}
+	for _, requests := range groups {
+		c := merge(requests, config.Annotations)
+		if !c.held() && c.key.Kind == plan.KindHost && c.settings().Via != "" {
+			c.checkUpstreamSharing(unpublished)
+		}
+		claims = append(claims, c)
+	}
+	slices.SortFunc(claims, func(a, b *claim) int {
+		return cmp.Or(cmp.Compare(a.key.Name, b.key.Name), cmp.Compare(a.namespace(), b.namespace()))
 	})
-	c := &claim{key: requests[0].key, requests: requests}
+	return claims
+}
+
+func merge(requests []*request.Request, parser *annotation.Parser) *claim {
+	slices.SortFunc(requests, func(a, b *request.Request) int {
+		return cmp.Or(cmp.Compare(a.Source.GetName(), b.Source.GetName()), cmp.Compare(a.Source.Kind, b.Source.Kind))
+	})
+	c := &claim{key: requests[0].Key, requests: requests}
+	for _, r := range requests {
+		c.problems = append(c.problems, r.Problems...)
+	}
 	if c.held() {
 		return c
 	}
-	for i, r := range requests {
-		for _, earlier := range requests[:i] {
-			if keys := t.config.table.disagreements(earlier.settings, r.settings); len(keys) > 0 {
-				t.failAll(c, reason.Conflict, fmt.Errorf("%s and %s share this host but differ in %s, which Pangolin sets per host; make them agree, or use two hosts",
-					earlier.source.ID(), r.source.ID(), strings.Join(keys, ", ")))
-				return c
-			}
-			if earlier.settings.name != "" || r.settings.name == "" {
-				break // agreement is transitive, but for a name that only some give
-			}
-		}
+	targets, err := targetsOf(requests)
+	err = cmp.Or(checkAgreement(requests, parser), err)
+	switch {
+	case err != nil:
+		c.fail(reason.Conflict, err)
+	case len(targets) == 0:
+		c.fail(reason.NoBackend, errors.New("the host has no path and no default backend; add one"))
 	}
-	var err error
-	if c.targets, err = t.targetsOf(requests); err != nil {
-		t.failAll(c, reason.Conflict, err)
-	} else if len(c.targets) == 0 {
-		t.failAll(c, reason.NoBackend, errors.New("the host has no path and no default backend; add one"))
-	}
-	for _, r := range requests {
-		r.routes = nil
-		t.checkSites(r)
-	}
-	t.checkNeighbours(c)
+	c.targets = targets
 	return c
 }
 
-func (t *Translation) checkSites(r *request) {
-	allowed := slices.Concat(t.config.Sites, t.config.AllowedSites)
-	for _, site := range r.settings.sites {
-		if len(allowed) > 0 && !slices.Contains(allowed, site) && !plan.MatchesAny(t.config.AllowedSites, site) {
-			t.fail(r, reason.SiteNotAllowed, fmt.Errorf("site %q is not among the allowed ones (%s); use one of those, or add it to --allowed-sites",
-				site, strings.Join(allowed, ", ")))
+// checkAgreement returns an error if two requests differ in a setting of the whole host.
+func checkAgreement(requests []*request.Request, parser *annotation.Parser) error {
+	reference := requests[0]
+	for _, r := range requests[1:] {
+		if keys := parser.Disagreements(reference.Settings(), r.Settings()); len(keys) > 0 {
+			return fmt.Errorf("%s and %s share this host but differ in %s, which Pangolin sets per host; make them agree, or use two hosts",
+				reference.Source.ID(), r.Source.ID(), strings.Join(keys, ", "))
+		}
+		// Only some sources may give a name, so later ones are compared with one that does.
+		if reference.Settings().Name == "" && r.Settings().Name != "" {
+			reference = r
 		}
 	}
+	return nil
 }
 
-// targetsOf merges the requests' routes, and gives each a target for every
-// backend and site.
-func (t *Translation) targetsOf(requests []*request) ([]plan.Target, error) {
-	var routes []route
-	var from []*request
-	seen := map[place]int{}
-	hasRoot := slices.ContainsFunc(requests, func(r *request) bool {
-		return slices.ContainsFunc(r.routes, func(r route) bool { return r.match == matchPrefix && r.path == "/" })
-	})
-	for _, r := range requests {
-		for _, route := range r.routes {
-			if route.match == matchRest && hasRoot {
-				continue // nothing is left for it
-			}
-			i, repeated := seen[route.place()]
-			if !repeated {
-				seen[route.place()] = len(routes)
-				routes, from = append(routes, route), append(from, r)
-			} else if route.rewrite != routes[i].rewrite || !plan.Equal(r.targets(route, plan.Route{}), from[i].targets(routes[i], plan.Route{})) {
-				return nil, fmt.Errorf("%s has two different backends, in %s; keep one", describePath(r.key, route), sourcesOf(from[i], r))
+// checkUpstreamSharing keeps via from publishing another namespace's host, whose
+// paths the upstream would serve too. The older object wins, so that a new one
+// cannot hold a host that works.
+func (c *claim) checkUpstreamSharing(unpublished map[string][]*Source) {
+	others := unpublished[c.key.Name]
+	if c.key.IsWildcard() {
+		others = slices.Clone(others)
+		for host, sources := range unpublished {
+			if plan.Covers(c.key.Name, host) {
+				others = append(others, sources...)
 			}
 		}
 	}
-	if len(routes) > maxPaths {
-		return nil, fmt.Errorf("the host has %d paths, over the limit of %d; merge some, or publish through an ingress controller with via", len(routes), maxPaths)
-	}
-	var targets []plan.Target
-	for i, route := range inPangolin(routes) {
-		targets = append(targets, from[i].targets(routes[i], route)...)
-	}
-	plan.SortTargets(targets)
-	return targets, nil
-}
-
-func describePath(key string, r route) string {
-	if protocol, _ := plan.SplitKey(key); protocol != "http" {
-		return "the port"
-	}
-	if r.match == matchRest {
-		return "the default route"
-	}
-	return fmt.Sprintf("path %q", r.path)
-}
-
-func sourcesOf(a, b *request) string {
-	if a == b {
-		return a.source.ID()
-	}
-	return a.source.ID() + " and " + b.source.ID()
-}
-
-func (r *request) targets(route route, as plan.Route) (targets []plan.Target) {
-	protocol, _ := plan.SplitKey(r.key)
-	if protocol != "http" {
-		as = plan.Route{}
-	}
-	sites := r.settings.sites
-	if len(sites) == 0 {
-		sites = []string{""} // validation needs no site
-	}
-	for _, b := range route.backends {
-		for _, site := range sites {
-			target := plan.Target{Route: as, Site: site, Scheme: b.scheme, Host: b.host, Port: b.port}
-			if r.settings.checked && protocol != "udp" {
-				target.Health = healthCheck(r.settings.health, b)
-			}
-			targets = append(targets, target)
+	oldest := slices.MinFunc(c.requests, func(a, b *request.Request) int { return request.CompareAge(a.Source, b.Source) }).Source
+	for _, other := range others {
+		switch {
+		case other.GetNamespace() == c.namespace():
+		case request.CompareAge(oldest, other) < 0:
+			c.report(plan.Warning, oldest, reason.SharedHost, other.ID()+" has this host too, so via also publishes its paths")
+		default:
+			c.fail(reason.HostTaken, fmt.Errorf(
+				"%s had this host first, and via would publish its paths; use another host, or expose that object instead", other.ID()))
 		}
 	}
-	plan.SortTargets(targets)
-	return slices.CompactFunc(targets, plan.Equal)
-}
-
-// healthCheck fills in what the annotations leave to the target.
-func healthCheck(h plan.HealthCheck, b backend) *plan.HealthCheck {
-	mode, scheme := "http", "http"
-	switch b.scheme {
-	case "":
-		mode = "tcp"
-	case "https":
-		scheme = "https"
-	}
-	h.Mode, h.Scheme, h.Path = cmp.Or(h.Mode, mode), cmp.Or(h.Scheme, scheme), cmp.Or(h.Path, "/")
-	h.Host, h.Port = cmp.Or(h.Host, b.host), cmp.Or(h.Port, b.port)
-	return &h
 }

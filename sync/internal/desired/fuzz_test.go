@@ -74,8 +74,8 @@ func expectInert(t *testing.T, tree any) {
 
 func FuzzAnnotations(f *testing.F) {
 	config, keys := fuzzConfig(f), []string{}
-	for _, a := range annotations() {
-		keys = append(keys, Prefix+a.key)
+	for _, key := range config.Annotations.Keys() {
+		keys = append(keys, Prefix+key)
 	}
 	for _, key := range []string{
 		"backend-protocol", "use-regex", "rewrite-target", "upstream-vhost", "affinity", "whitelist-source-range", "denylist-source-range", "auth-url",

@@ -2,18 +2,16 @@ package desired
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
-	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 )
 
 // Needs is what must be read before claims can be resolved.
@@ -22,7 +20,7 @@ type Needs struct {
 	Secrets      []types.NamespacedName
 }
 
-// Organisation is what Pangolin has for claims to name.
+// Organisation has the things in Pangolin that claims can refer to.
 type Organisation struct {
 	// APIHost is the host of the API itself.
 	APIHost string
@@ -30,10 +28,8 @@ type Organisation struct {
 	Sites   []pangolin.Site
 	Roles   []pangolin.Role
 	Users   []pangolin.User
-	// Has reports whether a resource with this identifier exists.
-	Has func(identifier string) bool
-	// Keys has the host or port of every live resource.
-	Keys []string
+	// Live has every resource, as Pangolin's list shows it.
+	Live []*plan.Live
 }
 
 // Result is the wanted side of a plan.
@@ -49,13 +45,13 @@ func (t *Translation) Needs() Needs {
 	var needs Needs
 	for _, c := range t.claims {
 		s := c.settings()
-		if c.held() || s.access == "dashboard" {
+		if c.held() || s.Dashboard() {
 			continue
 		}
-		needs.Roles = needs.Roles || s.sso && len(s.roles)+len(s.roleIDs) > 0
-		needs.Users = needs.Users || s.sso && len(s.users)+len(s.userIDs) > 0
-		for _, name := range []string{s.password, s.pincode, s.basicAuth} {
-			if name != "" && c.isHost() {
+		needs.Roles = needs.Roles || s.SSO && len(s.Roles)+len(s.RoleIDs) > 0
+		needs.Users = needs.Users || s.SSO && len(s.Users)+len(s.UserIDs) > 0
+		for _, name := range []string{s.PasswordSecret, s.PincodeSecret, s.BasicAuthSecret} {
+			if name != "" && c.key.Kind == plan.KindHost {
 				needs.Secrets = append(needs.Secrets, types.NamespacedName{Namespace: c.namespace(), Name: name})
 			}
 		}
@@ -65,82 +61,86 @@ func (t *Translation) Needs() Needs {
 	return needs
 }
 
-func (c *claim) isHost() bool {
-	protocol, _ := plan.SplitKey(c.key)
-	return protocol == "http"
-}
-
-// resolver checks claims against the world outside the manifests.
+// resolver checks one claim against the organisation and the Secrets. It adds
+// problems to its own copy of the claim.
 type resolver struct {
-	*Translation
+	claim
+	env         *request.Env
 	org         *Organisation
+	people      *people
 	secrets     Secrets
 	credentials map[string]Credential
 }
 
-// Resolve returns the wanted resources. Call it once. With a nil organisation
-// it checks only what can be checked without one.
+// Resolve returns the wanted resources. With a nil organisation it checks only
+// what can be checked without one.
 func (t *Translation) Resolve(org *Organisation, secrets Secrets) Result {
-	t.holdUndecided(org)
-	r := resolver{t, org, secrets, map[string]Credential{}}
-	wanted := make([]plan.Wanted, 0, len(t.claims))
-	for _, c := range t.claims {
-		wanted = append(wanted, r.wanted(c))
+	result := Result{Problems: slices.Clone(t.problems), Credentials: map[string]Credential{}}
+	people := newPeople(org)
+	drafts := make([]*draft, len(t.claims))
+	for i, c := range t.claims {
+		r := resolver{claim: *c, env: t.env, org: org, people: people, secrets: secrets, credentials: result.Credentials}
+		r.problems = slices.Clip(r.problems)
+		drafts[i] = r.draft()
+		result.Problems = append(result.Problems, r.problems...)
 	}
-	t.claims = nil
-	return Result{Wanted: wanted, Problems: t.problems, Credentials: r.credentials}
+
+	h := newHolder(t.env.Owner, org, drafts)
+	for _, u := range t.undecided {
+		result.Problems = append(result.Problems, h.holdUndecided(u)...)
+	}
+	result.Problems = append(result.Problems, h.closeUnnamed(t.Sources, result.Problems)...)
+	result.Wanted, result.Problems = h.wanted(), limitProblems(result.Problems)
+	return result
 }
 
-func (r *resolver) wanted(c *claim) plan.Wanted {
-	w := plan.Wanted{Namespace: c.namespace()}
-	for _, request := range c.requests {
-		w.Sources = append(w.Sources, request.source.ID())
-		w.AdoptIDs = append(w.AdoptIDs, recordedIDs(request.source)...)
-		if since := request.source.GetCreationTimestamp().Time; w.Since.IsZero() || !since.IsZero() && since.Before(w.Since) {
-			w.Since = since
-		}
+func (r *resolver) draft() *draft {
+	d := &draft{claimKey: claimKey{r.key, r.namespace()}}
+	if !r.held() {
+		d.resource = r.resource()
 	}
-	slices.Sort(w.Sources)
-	if !c.held() {
-		w.Resource = r.resource(c)
+	d.held = r.held()
+	for _, one := range r.requests {
+		d.addSource(one.Source, one.Settings().Closing())
+		d.forbidden = append(d.forbidden, one.Forbidden)
 	}
-	if w.Held = c.held(); w.Held {
-		w.Resource = plan.Resource{}
-	}
-	at := plan.ResourceAt(c.key)
-	w.Kind, w.Protocol, w.Port = at.Kind, at.Protocol, at.Port
-	w.Key, w.Identifier = c.key, plan.Identifier(r.config.Owner, c.namespace(), c.key)
-	return w
+	return d
 }
 
-func (r *resolver) resource(c *claim) plan.Resource {
-	s := c.settings()
-	resource := plan.Resource{Enabled: s.enabled, StickySession: s.sticky, Targets: c.targets}
-	r.checkTargets(c)
-	if !c.isHost() {
-		if strings.HasPrefix(c.key, "tcp:") {
-			resource.ProxyProtocol = s.proxyProtocol
+func (r *resolver) resource() plan.Resource {
+	s := r.settings()
+	resource := plan.Resource{Enabled: !s.Closing().Disable, Targets: r.targetsOnSites()}
+	resource.Name = defaultName(r.requests[0].Source, r.key, r.org)
+	for _, one := range r.requests {
+		resource.Name = cmp.Or(one.Settings().Name, resource.Name)
+	}
+	if r.key.Kind == plan.KindPort {
+		if r.key.Protocol == "tcp" {
+			resource.ProxyProtocol = s.ProxyProtocol
 		}
-		resource.Name = c.name(strings.ReplaceAll(c.key, ":", "-"))
 		return resource
 	}
-	resource.Name = c.name(r.subdomain(c))
-	resource.SSL, resource.HostHeader, resource.TLSServerName, resource.Headers = s.ssl, s.hostHeader, s.tlsServerName, s.headers
-	if s.via != "" && s.tlsServerName == "" && c.targets[0].Scheme == "https" && !strings.HasPrefix(c.key, "*") {
-		resource.TLSServerName = c.key // the upstream picks its certificate by it
+
+	r.checkDomain()
+	resource.SSL, resource.StickySession = s.SSL, s.StickySession
+	resource.HostHeader, resource.TLSServerName, resource.Headers = s.HostHeader, s.TLSServerName, s.Headers
+	if s.Via != "" && s.TLSServerName == "" && r.targets[0].Scheme == "https" && !r.key.IsWildcard() {
+		resource.TLSServerName = r.key.Name // the upstream chooses its certificate by this name
 	}
-	resource.Access = r.access(c)
+	resource.Access = r.access()
 	return resource
 }
 
-func (c *claim) name(suffix string) string {
-	for _, r := range c.requests {
-		if r.settings.name != "" {
-			return r.settings.name
-		}
+// defaultName returns the name in the dashboard of a resource whose sources give none.
+func defaultName(s *Source, key request.Key, org *Organisation) string {
+	var suffix string
+	if key.Kind == plan.KindPort {
+		suffix = fmt.Sprintf("%s-%d", key.Protocol, key.Port)
+	} else if org != nil {
+		_, suffix, _ = pangolin.DomainFor(org.Domains, key.Name) // checkDomain reports an unknown domain
 	}
-	name := strings.TrimSuffix(c.namespace()+"-"+c.requests[0].source.GetName()+"-"+suffix, "-")
-	// Names in files have passed no API server's validation.
+	name := strings.TrimSuffix(s.GetNamespace()+"-"+s.GetName()+"-"+suffix, "-")
+	// No API server has checked the names in files.
 	name = strings.Map(func(r rune) rune {
 		if r <= ' ' || r > 'z' || r == '`' {
 			return '-'
@@ -150,10 +150,11 @@ func (c *claim) name(suffix string) string {
 	return name[:min(len(name), 255)]
 }
 
-// subdomain checks that the organisation can and may serve the host.
-func (r *resolver) subdomain(c *claim) string {
+// checkDomain checks that the organisation can serve the host, and that
+// Pangolin does not use it for itself.
+func (r *resolver) checkDomain() {
 	if r.org == nil {
-		return ""
+		return
 	}
 	reserved := []string{r.org.APIHost}
 	var verified []string
@@ -164,43 +165,15 @@ func (r *resolver) subdomain(c *claim) string {
 		}
 	}
 	for _, host := range reserved {
-		if (host == c.key || plan.Covers(c.key, host)) && !slices.Contains(r.config.AllowedHosts, host) {
-			r.failAll(c, reason.HostNotAllowed, fmt.Errorf("%s is kept for Pangolin itself; use another host, or name it in --allowed-hosts if it is free", host))
-			return ""
+		if (host == r.key.Name || plan.Covers(r.key.Name, host)) && !slices.Contains(r.env.AllowedHosts, host) {
+			r.fail(reason.HostNotAllowed, fmt.Errorf("%s is kept for Pangolin itself; use another host, or name it in --allowed-hosts if it is free", host))
+			return
 		}
 	}
-	_, subdomain, ok := pangolin.DomainFor(r.org.Domains, c.key)
-	if !ok {
+	if _, _, ok := pangolin.DomainFor(r.org.Domains, r.key.Name); !ok {
 		slices.Sort(verified)
-		r.failAll(c, reason.UnknownDomain, fmt.Errorf("the host is under none of the organisation's verified domains (%s); correct it, or add and verify the domain in Pangolin",
+		r.fail(reason.UnknownDomain, fmt.Errorf(
+			"the host is under none of the organisation's verified domains (%s); correct it, or add and verify the domain in Pangolin",
 			cmp.Or(strings.Join(verified, ", "), "there are none")))
-	}
-	return subdomain
-}
-
-func (r *resolver) checkTargets(c *claim) {
-	if r.org == nil {
-		return
-	}
-	for i, target := range c.targets {
-		at := slices.IndexFunc(r.org.Sites, func(s pangolin.Site) bool { return s.NiceID == target.Site })
-		if at < 0 {
-			names := make([]string, len(r.org.Sites))
-			for i, site := range r.org.Sites {
-				names[i] = site.NiceID
-			}
-			r.failAll(c, reason.UnknownSite, fmt.Errorf("the organisation has no site %q%s; use a site's identifier: %s",
-				target.Site, text.Suggest(target.Site, names), text.Some(names)))
-			return
-		}
-		site := r.org.Sites[at]
-		if _, err := netip.ParseAddr(target.Host); site.Type == "wireguard" && err != nil {
-			r.failAll(c, reason.InvalidBackend, errors.New("the WireGuard site "+site.NiceID+" takes only IP addresses; use a Newt site, or --target-address cluster-ip"))
-			return
-		}
-		if target.Health != nil && site.Type != "newt" {
-			c.targets[i].Health = nil
-			r.warn(c.requests[0], reason.HealthCheckOff, "the health check is left off on site %s, as only Newt sites run them", site.NiceID)
-		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/valid"
 )
 
 // Secrets has the outcome of reading each Secret in [Needs].
@@ -21,7 +22,7 @@ type Secrets map[types.NamespacedName]Secret
 // Secret is a Secret, or why there is none.
 type Secret struct {
 	*corev1.Secret
-	// Missing reads on from "the Secret <name>", and says what to do.
+	// Missing completes the sentence "the Secret <name> ...", and says what to do.
 	Missing string
 	// Excused is set when a missing Secret is only worth a warning.
 	Excused bool
@@ -31,23 +32,23 @@ type Secret struct {
 type Credential struct{ User, Value string }
 
 // secret resolves a reference to a Secret in the claim's namespace.
-func (r *resolver) secret(c *claim, name string, read func(*corev1.Secret) (field string, _ Credential, _ error)) *plan.Secret {
+func (r *resolver) secret(name string, read func(*corev1.Secret) (field string, _ Credential, _ error)) *plan.Secret {
 	if name == "" {
 		return nil
 	}
-	at := types.NamespacedName{Namespace: c.namespace(), Name: name}
+	at := types.NamespacedName{Namespace: r.namespace(), Name: name}
 	secret := r.secrets[at]
 	if secret.Secret == nil {
 		if secret.Excused {
-			r.warn(c.requests[0], reason.SecretNotFound, "the Secret %s %s", at, secret.Missing)
+			r.warn(reason.SecretNotFound, "the Secret %s %s", at, secret.Missing)
 		} else {
-			r.failAll(c, reason.SecretNotFound, fmt.Errorf("the Secret %s %s", at, secret.Missing))
+			r.fail(reason.SecretNotFound, fmt.Errorf("the Secret %s %s", at, secret.Missing))
 		}
-		return &plan.Secret{} // the login counts in further checks
+		return &plan.Secret{} // later checks must still see that the host has a login
 	}
 	field, credential, err := read(secret.Secret)
 	if err != nil {
-		r.failAll(c, reason.InvalidSecret, fmt.Errorf("the Secret %s: %w", at, err))
+		r.fail(reason.InvalidSecret, fmt.Errorf("the Secret %s: %w", at, err))
 	}
 	ref := at.String() + "#" + field
 	r.credentials[ref] = credential
@@ -88,7 +89,7 @@ func secretField(secret *corev1.Secret, name string) (string, error) {
 	}
 	// A line end comes from echo or an editor, and cannot be typed at a login.
 	value := strings.TrimRight(string(data), "\r\n")
-	if n := length(value); n < 4 || n > 100 || !utf8.ValidString(value) {
+	if n := valid.Length(value); n < 4 || n > 100 || !utf8.ValidString(value) {
 		return "", fmt.Errorf("the field %s must be 4 to 100 characters of text", name)
 	}
 	return value, nil

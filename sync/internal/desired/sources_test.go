@@ -64,14 +64,17 @@ func (c sourceCase) resolve(t *testing.T) (*desired.Translation, desired.Result)
 	if err := config.Check(); err != nil {
 		t.Fatal(err)
 	}
+	var live []*plan.Live
+	for _, key := range c.live {
+		resource := plan.ResourceAt(key)
+		resource.Identifier = plan.Identifier("prod", "shop", key)
+		live = append(live, &plan.Live{Resource: resource})
+	}
 	translation := desired.Translate(objects, config)
 	return translation, translation.Resolve(&desired.Organisation{
 		Domains: []pangolin.Domain{{Name: "example.com", Verified: true}},
 		Sites:   []pangolin.Site{{NiceID: "edge", Type: "newt"}},
-		Keys:    c.live,
-		Has: func(identifier string) bool {
-			return slices.ContainsFunc(c.live, func(key string) bool { return plan.Identifier("prod", "shop", key) == identifier })
-		},
+		Live: live,
 	}, nil)
 }
 

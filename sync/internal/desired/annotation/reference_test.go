@@ -1,4 +1,4 @@
-package desired
+package annotation
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-const referenceIntroduction = `<!-- Generated from sync/internal/desired/annotations.go by "make generate". Do not edit. -->
+const referenceIntroduction = `<!-- Generated from sync/internal/desired/annotation/keys.go by "make generate". Do not edit. -->
 
 # Annotations
 
@@ -59,13 +59,13 @@ func reference() string {
 	var page strings.Builder
 	page.WriteString(referenceIntroduction)
 	group := ""
-	for _, a := range annotations() {
+	for _, a := range rows() {
 		if a.group != group {
 			group = a.group
 			fmt.Fprintf(&page, "\n## %s\n\n| Key | Value | Default | Meaning |\n|---|---|---|---|\n", group)
 		}
 		key, builtIn := "`"+a.key+"`", ""
-		if a.inherited {
+		if a.inController {
 			key += "°"
 		}
 		if a.builtIn != "" {
@@ -78,7 +78,7 @@ func reference() string {
 }
 
 func TestGeneratedAnnotationReference(t *testing.T) {
-	const path = "../../../docs/reference/annotations.md"
+	const path = "../../../../docs/reference/annotations.md"
 	if os.Getenv("UPDATE") == "1" {
 		if err := os.WriteFile(path, []byte(reference()), 0o600); err != nil {
 			t.Fatal(err)

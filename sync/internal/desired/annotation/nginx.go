@@ -1,6 +1,7 @@
-package desired
+package annotation
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,11 +9,11 @@ import (
 
 const nginxPrefix = "nginx.ingress.kubernetes.io/"
 
-// foreign applies the ingress-nginx annotations that we honour, and notes other
-// controllers' protection that we cannot. When traffic goes through that
-// controller they remain its business, except for source ranges, since behind a
-// tunnel it no longer sees the visitor's address.
-func (t annotationTable) foreign(s *settings, keys []string, annotations map[string]string, via bool) (faults []error) {
+// applyForeign applies the ingress-nginx annotations that have an equivalent, and
+// records other controllers' protection that has none. With via, the other
+// controller still applies its annotations. Source ranges are the exception,
+// because behind a tunnel it does not see the visitor's address.
+func (t table) applyForeign(s *Settings, keys []string, annotations map[string]string, via bool) (errs []error) {
 	for _, key := range keys {
 		value := strings.TrimSpace(annotations[key])
 		name, nginx := strings.CutPrefix(key, nginxPrefix)
@@ -26,20 +27,20 @@ func (t annotationTable) foreign(s *settings, keys []string, annotations map[str
 			s.denyRanges, err = listOf("CIDRs", parseRange).parse(value)
 		case via:
 		case protects(key, value):
-			s.unhonoured = append(s.unhonoured, key)
+			s.ForeignProtection = append(s.ForeignProtection, key)
 		case nginx:
-			err = t.nginx(s, name, value, annotations)
+			err = t.applyNginx(s, name, value, annotations)
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("annotation %s: %w", key, err))
+			errs = append(errs, fmt.Errorf("annotation %s: %w", key, err))
 		}
 	}
-	return faults
+	return errs
 }
 
-// nginx applies one annotation, unless one of ours overrides it: a value that
-// we cannot read is then no error.
-func (t annotationTable) nginx(s *settings, name, value string, annotations map[string]string) error {
+// applyNginx applies one annotation. If the source also has the equivalent key
+// under [Prefix], that wins, and this value is not even checked.
+func (t table) applyNginx(s *Settings, name, value string, annotations map[string]string) error {
 	set := func(key, value string) error {
 		if _, overridden := annotations[Prefix+key]; overridden {
 			return nil
@@ -63,7 +64,7 @@ func (t annotationTable) nginx(s *settings, name, value string, annotations map[
 		}
 	case "rewrite-target":
 		if value != "" {
-			s.useRegex = true
+			s.UseRegex = true
 			_, overridden := annotations[Prefix+"rewrite-target"]
 			s.rewriteWhole = !overridden
 			return set("rewrite-target", value)
@@ -74,7 +75,7 @@ func (t annotationTable) nginx(s *settings, name, value string, annotations map[
 		return set("sticky-session", fmt.Sprint(value == "cookie"))
 	case "canary":
 		if on, _ := parseBool(value); on {
-			return fmt.Errorf("targets have no weights in Pangolin, so a canary would get all of its paths' traffic; remove it, or publish through ingress-nginx with via")
+			return errors.New("targets have no weights in Pangolin, so a canary would get all of its paths' traffic; remove it, or publish through ingress-nginx with via")
 		}
 	}
 	return nil
@@ -91,7 +92,7 @@ func foreignRanges(annotations map[string]string) (keys []string) {
 }
 
 // lostFeatures returns the keys of ingress-nginx whose loss a visitor or a
-// backend would notice. Those that only tune nginx are not worth a warning.
+// backend would notice. Keys that only tune nginx are left out.
 func lostFeatures(annotations map[string]string) (keys []string) {
 	for _, name := range []string{
 		"app-root", "custom-headers", "enable-cors", "enable-modsecurity", "from-to-www-redirect", "limit-connections", "limit-rpm",
@@ -120,7 +121,7 @@ func protects(key, value string) bool {
 	switch {
 	case domain == "ingress.pomerium.io":
 		return has("policy", "allow")
-	case strings.HasSuffix("."+domain, ".ingress.kubernetes.io"), slices.Contains([]string{
+	case strings.HasSuffix("."+domain, ".ingress.kubernetes.io"), strings.HasPrefix(domain, "nginx.ingres"), slices.Contains([]string{
 		"nginx.org", "nginx.com", "haproxy.org", "haproxy.com", "haproxy-ingress.github.io", "haproxy.router.openshift.io",
 		"konghq.com", "k8s.apisix.apache.org", "higress.io", "k8s.ngrok.com", "zalando.org",
 	}, domain):

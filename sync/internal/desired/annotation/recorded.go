@@ -1,4 +1,4 @@
-package desired
+package annotation
 
 import (
 	"encoding/json"
@@ -12,10 +12,9 @@ const (
 	ResourceIDsKey = Prefix + "resource-ids"
 )
 
-// recordedIDs returns the ids that a source's annotations name. A controller
+// RecordedIDs returns the ids that a source's annotations name. A controller
 // writes these, so what cannot be read is skipped.
-func recordedIDs(s *Source) (ids []int) {
-	annotations := s.GetAnnotations()
+func RecordedIDs(annotations map[string]string) (ids []int) {
 	values := []string{annotations[ResourceIDKey]}
 	var byHost map[string]json.Number
 	if text, ok := annotations[ResourceIDsKey]; ok && json.Unmarshal([]byte(text), &byHost) == nil {

@@ -1,7 +1,6 @@
-package desired
+package annotation
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,17 +11,19 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
 
-	"golang.org/x/net/http/httpguts"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/valid"
 )
 
-const maxInt = math.MaxInt32
+const (
+	maxInt        = math.MaxInt32
+	maxListItems  = 1000
+	maxValueBytes = 128 << 10
+)
 
 // format is how an annotation's value is written, and how to read it. An empty
 // value clears a text or a list, unless that would remove protection.
@@ -62,16 +63,16 @@ func between(low, high int) func(string) (int, error) {
 	}
 }
 
-func parsePort(text string) (int, error) { return between(1, 65535)(text) }
-
 func choice(values ...string) format[string] {
 	return format[string]{"`" + strings.Join(values, "`, `") + "`", oneOf(values...)}
 }
 
 func oneOf(values ...string) func(string) (string, error) {
 	return func(text string) (string, error) {
-		if i := slices.IndexFunc(values, func(v string) bool { return strings.EqualFold(v, text) }); i >= 0 {
-			return values[i], nil
+		for _, value := range values {
+			if strings.EqualFold(value, text) {
+				return value, nil
+			}
 		}
 		return "", fmt.Errorf("%q is not one of %s", text, strings.Join(values, ", "))
 	}
@@ -93,86 +94,32 @@ func proxyProtocol() format[int] {
 	}}
 }
 
-// checkInert refuses text that could be more than text where Pangolin pastes
-// it: between the backticks of a Traefik rule, or in a template.
-func checkInert(text string) error {
-	switch {
-	case strings.Contains(text, "`"):
-		return errors.New("has a backtick; remove it")
-	case strings.Contains(text, "{{"):
-		return errors.New(`has "{{", as an unrendered template would; remove it`)
-	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
-		return errors.New("has a control character; remove it")
-	}
-	return nil
-}
-
-// length counts as Pangolin does.
-func length(text string) int { return len(utf16.Encode([]rune(text))) }
-
 func plainText() format[string] { return format[string]{"text", parseText} }
 
 func parseText(text string) (string, error) {
-	if length(text) > 255 {
+	if valid.Length(text) > 255 {
 		return "", errors.New("the text is over 255 characters; shorten it")
 	}
-	if err := checkInert(text); err != nil {
+	if err := valid.Text(text); err != nil {
 		return "", fmt.Errorf("%q %w", text, err)
 	}
 	return text, nil
 }
 
-func hostName() format[string] { return format[string]{"host name", parseHostName} }
+func hostName() format[string] { return format[string]{"host name", valid.HostName} }
 
-func parseHostName(text string) (string, error) {
-	name := lowerASCII(text)
-	if name != "" && (len(validation.IsDNS1123Subdomain(name)) > 0 ||
-		slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return len(label) > 63 })) {
-		return "", fmt.Errorf("%q is not a host name; use only letters, digits, hyphens and dots, and no port", text)
-	}
-	return name, nil
-}
-
-// lowerASCII leaves other letters alone, as some of them lower to ASCII.
-func lowerASCII(text string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return unicode.ToLower(r)
-		}
-		return r
-	}, text)
-}
-
-func checkNamespace(name string) error {
-	if len(validation.IsDNS1123Label(name)) > 0 {
-		return fmt.Errorf("%q is not a namespace's name; use lower-case letters, digits and hyphens", name)
-	}
-	return nil
-}
-
-func urlPath() format[string] { return format[string]{"path", parseURLPath} }
-
-func parseURLPath(text string) (string, error) {
-	if err := checkInert(text); err != nil {
-		return "", fmt.Errorf("%q %w", text, err)
-	}
-	// A browser takes "//host" and "/\host" for another site.
-	if text != "" && (text[0] != '/' || strings.HasPrefix(text, "//") || strings.Contains(text, `\`)) {
-		return "", fmt.Errorf("%q is not a path; start it with one slash", text)
-	}
-	return text, nil
-}
+func urlPath() format[string] { return format[string]{"path", valid.URLPath} }
 
 func rewritePath() format[string] {
 	return format[string]{"path", func(text string) (string, error) {
-		if strings.Contains(text, "?") || strings.Contains(withoutGroups(text), "$") {
+		if strings.Contains(text, "?") || strings.Contains(routing.WithoutGroups(text), "$") {
 			return "", fmt.Errorf("%q has a query or a variable, and only the path can be rewritten; use text and $1 to $9", text)
 		}
 		if strings.HasPrefix(text, "$") {
-			_, err := parseURLPath("/" + text) // the group brings the slash
+			_, err := valid.URLPath("/" + text) // the text of the group starts with the slash
 			return text, err
 		}
-		return parseURLPath(text)
+		return valid.URLPath(text)
 	}}
 }
 
@@ -182,8 +129,8 @@ func secretName() format[string] {
 		if !qualified {
 			name = text
 		}
-		if qualified && checkNamespace(namespace) != nil || len(validation.IsDNS1123Subdomain(name)) > 0 {
-			// Not quoted: it may be the secret itself, put here by mistake.
+		if qualified && valid.Namespace(namespace) != nil || len(validation.IsDNS1123Subdomain(name)) > 0 {
+			// The value is not shown, because it may be the secret itself.
 			return "", errors.New("the value is not the name of a Secret; name one in this namespace")
 		}
 		return text, nil
@@ -223,6 +170,9 @@ func listOf[T cmp.Ordered](what string, parse func(string) (T, error)) format[[]
 		items, err := splitList(text)
 		if err != nil {
 			return nil, err
+		}
+		if len(items) > maxListItems {
+			return nil, fmt.Errorf("the list has %d items, over the limit of %d; remove some", len(items), maxListItems)
 		}
 		var values []T
 		for _, item := range items {
@@ -270,7 +220,7 @@ func parseRange(text string) (string, error) {
 var emailPattern = regexp.MustCompile(`^(\*|([a-z0-9_'+-]+\.)*[a-z0-9_'+-]*[a-z0-9_+-])@([a-z0-9][a-z0-9-]*\.)+[a-z]{2,}$`)
 
 func parseEmail(text string) (string, error) {
-	address := lowerASCII(text)
+	address := valid.LowerASCII(text)
 	if !emailPattern.MatchString(address) {
 		return "", fmt.Errorf("%q is not an email address; use one like ann@example.com or *@example.com", text)
 	}
@@ -283,36 +233,12 @@ func headerList() format[[]plan.Header] {
 			return nil, nil
 		}
 		var headers []plan.Header
-		decoder := json.NewDecoder(bytes.NewReader([]byte(text)))
+		decoder := json.NewDecoder(strings.NewReader(text))
 		decoder.DisallowUnknownFields()
 		// Neither the text nor the decoder's error is shown: values may be credentials.
 		if !json.Valid([]byte(text)) || decoder.Decode(&headers) != nil {
 			return nil, errors.New(`the value is not a JSON list like [{"name": "X-Team", "value": "shop"}]`)
 		}
-		return normalHeaders(headers)
+		return valid.Headers(headers)
 	}}
-}
-
-// normalHeaders checks headers and sorts them by name.
-func normalHeaders(headers []plan.Header) ([]plan.Header, error) {
-	seen := map[string]bool{}
-	for i, h := range headers {
-		if !httpguts.ValidHeaderFieldName(h.Name) || checkInert(h.Name) != nil {
-			return nil, fmt.Errorf("the name of header %d is not valid; use letters, digits and hyphens", i+1)
-		}
-		if err := checkInert(h.Value); err != nil {
-			return nil, fmt.Errorf("the value of header %s %w", h.Name, err)
-		}
-		if strings.ContainsFunc(h.Value, func(r rune) bool { return r > '~' }) {
-			return nil, fmt.Errorf("the value of header %s is not ASCII, which Pangolin requires; encode it", h.Name)
-		}
-		if seen[strings.ToLower(h.Name)] {
-			return nil, fmt.Errorf("header %s is set twice; keep one", h.Name)
-		}
-		seen[strings.ToLower(h.Name)] = true
-	}
-	if len(headers) == 0 {
-		return nil, nil
-	}
-	return slices.SortedFunc(slices.Values(headers), func(a, b plan.Header) int { return cmp.Compare(a.Name, b.Name) }), nil
 }

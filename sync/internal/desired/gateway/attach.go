@@ -1,4 +1,4 @@
-package desired
+package gateway
 
 import (
 	"cmp"
@@ -10,88 +10,86 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 )
 
-// Parent is one of a route's parentRefs, and what came of it.
+// Parent is one of a route's parentRefs, and the result of attaching to it.
 type Parent struct {
 	Ref      gatewayv1.ParentReference
 	Standing Standing
-	// Refusal says why a parent that is ours, unknown or missing gives no keys.
+	// Refusal says why a parent that is Managed, Unknown or Missing gives no keys.
 	Refusal *Refusal
 	// Keys are the hosts or ports that the route gets through it.
 	Keys []string
 
 	gateway *Gateway
-	// namedOurs is set when the Gateway's class has one of our names.
-	namedOurs bool
+	// classSelected is set when the Gateway's class is named in --ingress-class.
+	classSelected bool
 }
 
-func (x *gatewayIndex) parent(route *Route, ref gatewayv1.ParentReference) *Parent {
-	p := &Parent{Ref: ref, Standing: Others}
+func (x *index) parent(route *Route, ref gatewayv1.ParentReference) *Parent {
+	p := &Parent{Ref: ref, Standing: OtherController}
 	if ptr.Deref(ref.Group, gatewayv1.GroupName) != gatewayv1.GroupName || ptr.Deref(ref.Kind, "Gateway") != "Gateway" {
 		return p
 	}
-	name := types.NamespacedName{Namespace: route.namespaceOf(ref.Namespace), Name: string(ref.Name)}
+	name := route.resolveName(ref.Namespace, ref.Name)
 	gateway := x.gateways[name]
 	switch {
-	case gateway == nil && x.listed.Has(name.Namespace):
-		p.Standing, p.Refusal = Missing, refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %q does not exist; correct parentRefs, or create it", name)
+	case gateway == nil && x.Listed.Has(name.Namespace):
+		p.Standing = Missing
+		p.Refusal = refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %q does not exist; correct parentRefs, or create it", name)
 	case gateway == nil:
-		p.Standing, p.Refusal = Unknown, refuse(reason.GatewayUnknown, `the Gateway %q is out of view; %s, or set expose: "false" if it is not ours`, name, x.bringIntoView(name.Namespace))
+		p.Standing = Unknown
+		p.Refusal = refuse(reason.GatewayUnknown,
+			`this run did not read the Gateway %q; %s, or set expose: "false" if it belongs to another controller`, name, x.howToRead(name.Namespace))
 	default:
 		class := string(gateway.Spec.GatewayClassName)
-		p.gateway, p.Standing, p.namedOurs = x.ours[name], x.classStanding(class), slices.Contains(x.config.Classes, class)
-		if p.Standing == Unknown && x.listed.GatewayClasses {
+		p.gateway, p.Standing, p.classSelected = x.managed[name], x.classStanding(class), slices.Contains(x.Classes, class)
+		if p.Standing == Unknown && x.Listed.GatewayClasses {
 			p.Refusal = refuse(reason.ClassUnknown, "the Gateway %s has the class %q, which does not exist; correct it, or create the GatewayClass", name, class)
 		} else if p.Standing == Unknown {
 			p.Refusal = refuse(reason.ClassUnknown,
-				`the Gateway %s has the class %q, which is out of view; name it in --ingress-class, or set expose: "false" if it is not ours`, name, class)
+				`the Gateway %s has the class %q, which this run did not read; name it in --ingress-class, or set expose: "false" if it belongs to another controller`, name, class)
 		}
 	}
 	return p
 }
 
-// bringIntoView tells the user how to show a run an object that it lacks.
-func (t *Translation) bringIntoView(namespace string) string {
-	if len(t.listed.Namespaces) == 0 {
-		return "add it to the files"
-	}
-	return "add " + namespace + " to --namespace"
-}
-
-// attach finds the keys that a Gateway of ours gives a route. Of several
-// listeners' refusals it keeps that of the one that came closest.
-func (x *gatewayIndex) attach(route *Route, p *Parent, settings *settings) {
+// attach returns the keys that a managed Gateway gives a route, and records them
+// in the parent. If there are none, it records the most specific refusal.
+func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecided []request.Undecided) {
 	g := p.gateway
 	name := g.Namespace + "/" + g.Name
 	if g.Refusal != nil {
 		p.Refusal = refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %s is not accepted: %s", name, g.Refusal.Message)
-		return
+		return nil, nil
 	}
 	var notAllowed, noHost *Refusal
 	for _, l := range g.Listeners {
 		if ptr.Deref(p.Ref.SectionName, l.Name) != l.Name || ptr.Deref(p.Ref.Port, l.Port) != l.Port {
 			continue
 		}
-		keys := g.keysOn(l, route, settings)
-		meant, err := x.admit(g, l, route)
+		keys := g.keysOn(l, route)
+		intended, err := x.admit(g, l, route)
 		switch {
 		case err != nil:
 			refusal := refuse(gatewayv1.RouteReasonNotAllowedByListeners, "the Gateway %s does not take it: %v", name, err)
 			if notAllowed == nil || slices.Contains(l.Kinds, route.Kind) {
 				notAllowed = refusal
 			}
-			if !meant { // other listeners may take it, and then nothing else holds these
-				x.doubts = append(x.doubts, doubt{source: route.Source, keys: keys, reason: refusal.Reason, message: refusal.Message, ifHeld: plan.Error})
+			if !intended { // if other listeners take the route, only this holds these keys
+				undecided = append(undecided, request.Undecided{
+					Source: route.Source, Keys: keys, Reason: refusal.Reason, Message: refusal.Message, IfLive: plan.Error,
+				})
 			}
 		case len(keys) > 0:
-			if p.Keys = append(p.Keys, keys...); len(l.Routes) == 0 || l.Routes[len(l.Routes)-1] != route {
+			attached = append(attached, keys...)
+			if len(l.Routes) == 0 || l.Routes[len(l.Routes)-1] != route {
 				l.Routes = append(l.Routes, route)
 			}
 		case len(route.hostnames) == 0 && l.hostname() == "":
@@ -101,15 +99,19 @@ func (x *gatewayIndex) attach(route *Route, p *Parent, settings *settings) {
 				"none of its hostnames belongs to a listener of the Gateway %s that takes it; correct one or the other", name)
 		}
 	}
-	if len(p.Keys) == 0 {
+	for _, key := range attached {
+		p.Keys = append(p.Keys, key.Name)
+	}
+	if len(attached) == 0 {
 		p.Refusal = cmp.Or(noHost, notAllowed,
 			refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %s has no listener with that sectionName and port; correct parentRefs", name))
 	}
+	return attached, undecided
 }
 
-// admit applies a listener's allowedRoutes. A refusal is not meant when it comes
-// of a mistake in the listener, or of something out of view.
-func (x *gatewayIndex) admit(g *Gateway, l *Listener, route *Route) (meant bool, err error) {
+// admit applies a listener's allowedRoutes. A refusal is not intended if its
+// cause is a mistake in the listener, or an object that was not read.
+func (x *index) admit(g *Gateway, l *Listener, route *Route) (intended bool, err error) {
 	if l.Refusal != nil {
 		return false, errors.New(l.Refusal.Message)
 	}
@@ -132,7 +134,7 @@ func (x *gatewayIndex) admit(g *Gateway, l *Listener, route *Route) (meant bool,
 		set, seen := x.labels[namespace]
 		requirements, _ := selector.Requirements()
 		if !seen && slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName }) {
-			return false, fmt.Errorf("listener %q selects by label, and the Namespace %s is out of view; "+
+			return false, fmt.Errorf("listener %q selects by label, and this run did not read the Namespace %s; "+
 				"add it to the files or allow listing Namespaces, or select by %s", l.Name, namespace, corev1.LabelMetadataName)
 		}
 		allowed = selector.Matches(labels.Merge(set, labels.Set{corev1.LabelMetadataName: namespace}))
@@ -143,12 +145,12 @@ func (x *gatewayIndex) admit(g *Gateway, l *Listener, route *Route) (meant bool,
 	return true, nil
 }
 
-func (l *Listener) hostname() string { return hostKey(string(ptr.Deref(l.Hostname, ""))) }
+func (l *Listener) hostname() string { return request.HostKey(string(ptr.Deref(l.Hostname, ""))).Name }
 
 // keysOn returns what a route serves on a listener that admits it.
-func (g *Gateway) keysOn(l *Listener, route *Route, settings *settings) (keys []string) {
-	if route.protocol != "http" {
-		return []string{plan.PortKey(route.protocol, cmp.Or(settings.proxyPort, int(l.Port)))}
+func (g *Gateway) keysOn(l *Listener, route *Route) (keys []request.Key) {
+	if route.resourceKind() == plan.KindPort {
+		return []request.Key{request.PortKey(route.protocol, cmp.Or(route.Settings.ProxyPort, int(l.Port)))}
 	}
 	hostnames := route.hostnames
 	if len(hostnames) == 0 {
@@ -158,19 +160,19 @@ func (g *Gateway) keysOn(l *Listener, route *Route, settings *settings) (keys []
 		if includes(host, l.hostname()) {
 			host = l.hostname()
 		}
-		// A host is the most specific listener's alone, or a broad one with loose
-		// allowedRoutes would undo a narrow one with strict ones.
+		// A host belongs only to the most specific listener. Otherwise a broad
+		// listener's allowedRoutes would override those of a narrow one.
 		taken := slices.ContainsFunc(g.Listeners, func(other *Listener) bool {
 			return other.Port == l.Port && other.hostname() != l.hostname() && includes(l.hostname(), other.hostname()) && includes(other.hostname(), host)
 		})
 		if host != "" && includes(l.hostname(), host) && !taken {
-			keys = append(keys, host)
+			keys = append(keys, request.HostKey(host))
 		}
 	}
 	return keys
 }
 
-// includes reports whether a Gateway API hostname matches all that another does.
+// includes reports whether a Gateway API hostname matches every host that another does.
 // The empty one matches any, and a wildcard any number of labels.
 func includes(pattern, host string) bool {
 	return pattern == "" || pattern == host || strings.HasPrefix(pattern, "*.") && strings.HasSuffix(host, pattern[1:])

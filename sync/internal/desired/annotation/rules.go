@@ -1,4 +1,4 @@
-package desired
+package annotation
 
 import (
 	"errors"
@@ -14,15 +14,15 @@ import (
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
-// closingPriority is fixed, so that editing an allow-list never touches the
-// rules that close it.
+// closingPriority is fixed, so that editing an allow-list never changes the
+// deny rules at its end.
 const (
 	closingPriority = 10001
 	maxRules        = 1000
 )
 
-// The places that Pangolin knows. It refuses a rule with any other only once an
-// update is under way, or on 1.18 takes the rule and never matches it.
+// The regions and countries that Pangolin knows. They are checked here because
+// Pangolin refuses others in the middle of an update, and 1.18 never matches them.
 const (
 	regions   = "002 005 009 011 013 014 015 017 018 019 021 029 030 034 035 039 053 054 057 061 142 143 145 150 151 154 155"
 	countries = `ALL
@@ -70,14 +70,16 @@ func parseRules(text string) ([]plan.Rule, error) {
 }
 
 func parseRule(action, match, value string) (rule plan.Rule, err error) {
-	if rule.Action, err = oneOf(plan.Allow, plan.Deny, plan.Pass)(action); err != nil {
+	rule.Action, err = oneOf(plan.Allow, plan.Deny, plan.Pass)(action)
+	if err != nil {
 		return rule, err
 	}
-	if rule.Match, err = oneOf("cidr", "ip", "path", "country", "asn", "region")(match); err != nil {
+	rule.Match, err = oneOf("cidr", "ip", "path", "country", "asn", "region")(match)
+	if err != nil {
 		return rule, err
 	}
 	rule.Value = strings.ToUpper(value)
-	var valid bool
+	var ok bool
 	var want string
 	switch rule.Match {
 	case "cidr":
@@ -85,25 +87,25 @@ func parseRule(action, match, value string) (rule plan.Rule, err error) {
 		return rule, err
 	case "ip":
 		address, _ := netip.ParseAddr(value)
-		rule.Value, valid, want = address.Unmap().String(), address.IsValid() && address.Zone() == "", "an address like 192.0.2.1"
+		rule.Value, ok, want = address.Unmap().String(), address.IsValid() && address.Zone() == "", "an address like 192.0.2.1"
 	case "path":
-		rule.Value, valid, want = value, pathGlobPattern.MatchString(value), "a path pattern like /admin/*"
+		rule.Value, ok, want = value, pathGlobPattern.MatchString(value), "a path pattern like /admin/*"
 	case "country":
-		valid, want = slices.Contains(strings.Fields(countries), rule.Value), "an ISO 3166 country code like DE or GB"
+		ok, want = slices.Contains(strings.Fields(countries), rule.Value), "an ISO 3166 country code like DE or GB"
 	case "asn":
-		valid, want = asnPattern.MatchString(rule.Value), "a network number like AS64496"
+		ok, want = asnPattern.MatchString(rule.Value), "a network number like AS64496"
 	case "region":
-		valid, want = slices.Contains(strings.Fields(regions), value), "one of the UN M.49 region codes "+regions
+		ok, want = slices.Contains(strings.Fields(regions), value), "one of the UN M.49 region codes "+regions
 	}
-	if !valid {
+	if !ok {
 		return rule, fmt.Errorf("%q is not %s", value, want)
 	}
 	return rule, nil
 }
 
-// laidDown returns all rules in the order that Pangolin is to try them: denied
-// ranges, the rules as written, then the allow-list.
-func (s *settings) laidDown() ([]plan.Rule, error) {
+// orderedRules returns all rules in the order in which Pangolin tries them:
+// denied ranges, the rules as written, then the allow-list.
+func (s *Settings) orderedRules() ([]plan.Rule, error) {
 	var rules []plan.Rule
 	for _, cidr := range s.denyRanges {
 		rules = append(rules, plan.Rule{Action: plan.Deny, Match: "cidr", Value: cidr})

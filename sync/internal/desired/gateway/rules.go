@@ -1,4 +1,4 @@
-package desired
+package gateway
 
 import (
 	"cmp"
@@ -12,37 +12,41 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/valid"
 )
 
-// routeRule is what Pangolin can do of a rule of any kind of route.
+// routeRule is a rule of any kind of route, reduced to what Pangolin can do.
 type routeRule struct {
 	number int
 	// routes have no backends yet.
-	routes   []route
+	routes   []routing.Route
 	backends []gatewayv1.BackendRef
 	// Pangolin sets these two for a whole host.
 	hostHeader string
 	headers    []plan.Header
 }
 
-// eachRule translates rules. Leaving out one that fails would hand its requests
-// to a broader one, so any error must hold the host.
-func eachRule[R any](specs []R, translate func(R) (routeRule, error)) (rules []routeRule, faults []error) {
+// eachRule translates rules. Any error must hold the host, because the requests
+// of a rule that was left out would go to a broader rule.
+func eachRule[R any](specs []R, translate func(R) (routeRule, error)) (rules []routeRule, errs []error) {
 	if len(specs) == 0 {
 		return nil, []error{errors.New("it has no rules; add one with a backend")}
 	}
 	for i, spec := range specs {
 		rule, err := translate(spec)
-		if rule.number = i + 1; err != nil {
-			faults = append(faults, fmt.Errorf("rule %d %w", rule.number, err))
+		rule.number = i + 1
+		if err != nil {
+			errs = append(errs, fmt.Errorf("rule %d %w", rule.number, err))
 		} else {
 			rules = append(rules, rule)
 		}
 	}
-	return rules, faults
+	return rules, errs
 }
 
-func cannot(what string) error {
+func unsupported(what string) error {
 	return fmt.Errorf("%s, which Pangolin cannot do; remove that, or publish through a gateway that can, with via", what)
 }
 
@@ -51,27 +55,27 @@ func portRules[R any](specs []R, backends func(R) []gatewayv1.BackendRef) ([]rou
 		return nil, []error{errors.New("it has several rules, and a port has nothing to choose one by; put the backends in one")}
 	}
 	return eachRule(specs, func(spec R) (routeRule, error) {
-		return routeRule{routes: []route{{match: matchRest}}, backends: backends(spec)}, nil
+		return routeRule{routes: []routing.Route{{Match: routing.MatchRest}}, backends: backends(spec)}, nil
 	})
 }
 
 func httpRule(spec gatewayv1.HTTPRouteRule) (rule routeRule, err error) {
 	timeouts := ptr.Deref(spec.Timeouts, gatewayv1.HTTPRouteTimeouts{})
 	switch {
-	case limits(timeouts.Request) || limits(timeouts.BackendRequest):
-		return rule, cannot("has a timeout")
+	case isSet(timeouts.Request) || isSet(timeouts.BackendRequest):
+		return rule, unsupported("has a timeout")
 	case spec.Retry != nil:
-		return rule, cannot("retries")
+		return rule, unsupported("retries")
 	case spec.SessionPersistence != nil:
 		return rule, errors.New(`has sessionPersistence, which Pangolin sets per host; use the annotation sticky-session: "true"`)
 	}
 	for _, ref := range spec.BackendRefs {
 		if len(ref.Filters) > 0 {
-			return rule, cannot("has a filter on one backend")
+			return rule, unsupported("has a filter on one backend")
 		}
 		rule.backends = append(rule.backends, ref.BackendRef)
 	}
-	var rewrite rewrite
+	var rewrite routing.Rewrite
 	for _, f := range spec.Filters {
 		switch {
 		case f.Type == gatewayv1.HTTPRouteFilterRequestHeaderModifier && f.RequestHeaderModifier != nil:
@@ -79,9 +83,9 @@ func httpRule(spec gatewayv1.HTTPRouteRule) (rule routeRule, err error) {
 		case f.Type == gatewayv1.HTTPRouteFilterURLRewrite && f.URLRewrite != nil:
 			rewrite, err = rule.rewriteURL(f.URLRewrite)
 		case f.Type == gatewayv1.HTTPRouteFilterRequestRedirect:
-			err = cannot("redirects (HTTP to HTTPS needs no rule)")
+			err = unsupported("redirects (HTTP to HTTPS needs no rule)")
 		default:
-			err = cannot(fmt.Sprintf("has the filter %q", f.Type))
+			err = unsupported(fmt.Sprintf("has the filter %q", f.Type))
 		}
 		if err != nil {
 			return rule, err
@@ -96,39 +100,40 @@ func httpRule(spec gatewayv1.HTTPRouteRule) (rule routeRule, err error) {
 		if err != nil {
 			return rule, err
 		}
-		if r.rewrite = rewrite; rewrite.mode == rewritePrefix && r.match != matchPrefix {
-			return rule, errors.New("has ReplacePrefixMatch, and a match that is no PathPrefix; use ReplaceFullPath")
+		r.Rewrite = rewrite
+		if rewrite.Mode == routing.RewritePrefix && r.Match != routing.MatchPrefix {
+			return rule, errors.New("has ReplacePrefixMatch, and a match that is not a PathPrefix; use ReplaceFullPath")
 		}
 		rule.routes = append(rule.routes, r)
 	}
 	return rule, nil
 }
 
-// limits reports whether a timeout is set. Zero asks for none, as Pangolin has.
-func limits(timeout *gatewayv1.Duration) bool {
+// isSet reports whether a timeout is set. Zero means no timeout, which is what Pangolin does.
+func isSet(timeout *gatewayv1.Duration) bool {
 	return strings.ContainsAny(string(ptr.Deref(timeout, "")), "123456789")
 }
 
-func httpMatch(match gatewayv1.HTTPRouteMatch) (route, error) {
+func httpMatch(match gatewayv1.HTTPRouteMatch) (routing.Route, error) {
 	switch {
 	case len(match.Headers) > 0:
-		return route{}, cannot("matches on a header")
+		return routing.Route{}, unsupported("matches on a header")
 	case len(match.QueryParams) > 0:
-		return route{}, cannot("matches on the query")
+		return routing.Route{}, unsupported("matches on the query")
 	case match.Method != nil:
-		return route{}, cannot("matches on the method")
+		return routing.Route{}, unsupported("matches on the method")
 	}
 	path := ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{})
 	value := ptr.Deref(path.Value, "/")
 	switch kind := ptr.Deref(path.Type, gatewayv1.PathMatchPathPrefix); kind {
 	case gatewayv1.PathMatchExact:
-		return route{match: matchExact, path: value}, nil
+		return routing.Route{Match: routing.MatchExact, Path: value}, nil
 	case gatewayv1.PathMatchPathPrefix:
-		return route{match: matchPrefix, path: value}, nil
+		return routing.Route{Match: routing.MatchPrefix, Path: value}, nil
 	case gatewayv1.PathMatchRegularExpression:
-		return route{match: matchPattern, path: value, rank: len(value)}, nil
+		return routing.Route{Match: routing.MatchPattern, Path: value, Rank: len(value)}, nil
 	default:
-		return route{}, fmt.Errorf("has the path type %q; use PathPrefix, Exact or RegularExpression", kind)
+		return routing.Route{}, fmt.Errorf("has the path type %q; use PathPrefix, Exact or RegularExpression", kind)
 	}
 }
 
@@ -143,37 +148,39 @@ func (rule *routeRule) modifyHeaders(f *gatewayv1.HTTPHeaderFilter) error {
 		rule.headers = append(rule.headers, plan.Header{Name: name}) // Traefik drops a header that is set to nothing
 	}
 	var err error
-	if rule.headers, err = normalHeaders(rule.headers); err != nil {
+	rule.headers, err = valid.Headers(rule.headers)
+	if err != nil {
 		return fmt.Errorf("has a bad header: %w", err)
 	}
 	return nil
 }
 
-func (rule *routeRule) rewriteURL(f *gatewayv1.HTTPURLRewriteFilter) (r rewrite, err error) {
-	if rule.hostHeader, err = parseHostName(string(ptr.Deref(f.Hostname, ""))); err != nil {
+func (rule *routeRule) rewriteURL(f *gatewayv1.HTTPURLRewriteFilter) (r routing.Rewrite, err error) {
+	rule.hostHeader, err = valid.HostName(string(ptr.Deref(f.Hostname, "")))
+	if err != nil {
 		return r, fmt.Errorf("rewrites the host: %w", err)
 	}
 	switch p := f.Path; {
 	case p == nil:
 		return r, nil
 	case p.Type == gatewayv1.FullPathHTTPPathModifier && p.ReplaceFullPath != nil:
-		r = rewrite{mode: rewriteWhole, to: cmp.Or(*p.ReplaceFullPath, "/")}
+		r = routing.Rewrite{Mode: routing.RewriteWhole, To: cmp.Or(*p.ReplaceFullPath, "/")}
 	case p.Type == gatewayv1.PrefixMatchHTTPPathModifier && p.ReplacePrefixMatch != nil:
-		r = rewrite{mode: rewritePrefix, to: cmp.Or(*p.ReplacePrefixMatch, "/")}
+		r = routing.Rewrite{Mode: routing.RewritePrefix, To: cmp.Or(*p.ReplacePrefixMatch, "/")}
 	default:
 		return r, errors.New("has an incomplete path rewrite; give ReplaceFullPath or ReplacePrefixMatch with its value")
 	}
-	if strings.Contains(r.to, "?") {
-		return r, cannot("rewrites the query")
+	if strings.Contains(r.To, "?") {
+		return r, unsupported("rewrites the query")
 	}
-	if _, err := parseURLPath(r.to); err != nil {
+	if _, err := valid.URLPath(r.To); err != nil {
 		return r, fmt.Errorf("rewrites the path: %w", err)
 	}
 	return r, nil
 }
 
-func grpcRule(spec gatewayv1.GRPCRouteRule) (rule routeRule, err error) {
-	// But for its matches, it is a part of what an HTTP rule can be.
+func grpcRule(spec gatewayv1.GRPCRouteRule, checker *routing.Checker) (rule routeRule, err error) {
+	// Apart from its matches, a gRPC rule has a subset of an HTTP rule's fields.
 	asHTTP := gatewayv1.HTTPRouteRule{SessionPersistence: spec.SessionPersistence}
 	for _, f := range spec.Filters {
 		asHTTP.Filters = append(asHTTP.Filters, gatewayv1.HTTPRouteFilter{Type: gatewayv1.HTTPRouteFilterType(f.Type), RequestHeaderModifier: f.RequestHeaderModifier})
@@ -181,15 +188,16 @@ func grpcRule(spec gatewayv1.GRPCRouteRule) (rule routeRule, err error) {
 	for _, ref := range spec.BackendRefs {
 		asHTTP.BackendRefs = append(asHTTP.BackendRefs, gatewayv1.HTTPBackendRef{BackendRef: ref.BackendRef, Filters: make([]gatewayv1.HTTPRouteFilter, len(ref.Filters))})
 	}
-	if rule, err = httpRule(asHTTP); err != nil || len(spec.Matches) == 0 {
+	rule, err = httpRule(asHTTP)
+	if err != nil || len(spec.Matches) == 0 {
 		return rule, err
 	}
 	rule.routes = nil
 	for _, match := range spec.Matches {
 		if len(match.Headers) > 0 {
-			return rule, cannot("matches on a header")
+			return rule, unsupported("matches on a header")
 		}
-		r, err := grpcMatch(ptr.Deref(match.Method, gatewayv1.GRPCMethodMatch{}))
+		r, err := grpcMatch(ptr.Deref(match.Method, gatewayv1.GRPCMethodMatch{}), checker)
 		if err != nil {
 			return rule, err
 		}
@@ -199,53 +207,55 @@ func grpcRule(spec gatewayv1.GRPCRouteRule) (rule routeRule, err error) {
 }
 
 // grpcMatch relies on a call's path being /service/method.
-func grpcMatch(match gatewayv1.GRPCMethodMatch) (route, error) {
+func grpcMatch(match gatewayv1.GRPCMethodMatch, checker *routing.Checker) (routing.Route, error) {
 	service, method := ptr.Deref(match.Service, ""), ptr.Deref(match.Method, "")
 	kind := ptr.Deref(match.Type, gatewayv1.GRPCMethodMatchExact)
 	exact := kind == gatewayv1.GRPCMethodMatchExact
 	switch {
 	case !exact && kind != gatewayv1.GRPCMethodMatchRegularExpression:
-		return route{}, fmt.Errorf("has the match type %q; use Exact or RegularExpression", kind)
+		return routing.Route{}, fmt.Errorf("has the match type %q; use Exact or RegularExpression", kind)
 	case service == "" && method == "":
-		return route{match: matchPrefix, path: "/"}, nil
+		return routing.Route{Match: routing.MatchPrefix, Path: "/"}, nil
 	case exact && service != "" && method != "":
-		return route{match: matchExact, path: "/" + service + "/" + method}, nil
+		return routing.Route{Match: routing.MatchExact, Path: "/" + service + "/" + method}, nil
 	}
 	// The longer service wins, and then the longer method.
-	r := route{match: matchPattern, rank: len(service)*maxPathLength + len(method)}
+	r := routing.Route{Match: routing.MatchPattern, Rank: len(service)*valid.MaxPath + len(method)}
 	for _, name := range []string{service, method} {
-		switch _, err := regexp.Compile(name); {
+		switch {
 		case name == "":
-			r.path += "/[^/]+"
+			r.Path += "/[^/]+"
 		case exact:
-			r.path += "/" + regexp.QuoteMeta(name)
-		case err != nil:
-			return r, fmt.Errorf("has a match that is not an RE2 regular expression (%w); correct it", err)
+			r.Path += "/" + regexp.QuoteMeta(name)
 		default:
-			r.path += "/(?:" + withoutAnchors(name) + ")"
+			if err := checker.Regex(name); err != nil {
+				return r, fmt.Errorf("has a match that %w", err)
+			}
+			r.Path += "/(?:" + routing.WithoutAnchors(name) + ")"
 		}
 	}
 	return r, nil
 }
 
-// takeHostWide adds to the settings what the rules' filters ask of the host.
-func (s *settings) takeHostWide(rules []routeRule) error {
+// withFilters returns the settings with the headers and the host name from the
+// rules' filters. Pangolin sets these for a whole host, so all rules must agree.
+func withFilters(settings *annotation.Settings, rules []routeRule) (*annotation.Settings, error) {
 	if len(rules) == 0 {
-		return nil
+		return settings, nil
 	}
 	first := rules[0]
 	for _, rule := range rules[1:] {
 		if rule.hostHeader != first.hostHeader || !slices.Equal(rule.headers, first.headers) {
-			return fmt.Errorf("rules %d and %d differ in their request headers or rewritten hostname, which Pangolin sets per host; make them agree, or use two hosts",
-				first.number, rule.number)
+			return settings, fmt.Errorf("rules %d and %d differ in their request headers or rewritten hostname, "+
+				"which Pangolin sets per host; make them agree, or use two hosts", first.number, rule.number)
 		}
 	}
-	s.hostHeader = cmp.Or(first.hostHeader, s.hostHeader)
-	// A filter says more about this route than an annotation or a default does.
-	kept := filter(s.headers, func(h plan.Header) bool {
-		return !slices.ContainsFunc(first.headers, func(other plan.Header) bool { return strings.EqualFold(h.Name, other.Name) })
+	// A filter is more specific than an annotation or a default, so it wins.
+	kept := slices.DeleteFunc(slices.Clone(settings.Headers), func(h plan.Header) bool {
+		return slices.ContainsFunc(first.headers, func(other plan.Header) bool { return strings.EqualFold(h.Name, other.Name) })
 	})
-	var err error
-	s.headers, err = normalHeaders(append(kept, first.headers...))
-	return err
+	headers, err := valid.Headers(append(kept, first.headers...))
+	result := *settings
+	result.HostHeader, result.Headers = cmp.Or(first.hostHeader, settings.HostHeader), headers
+	return &result, err
 }

@@ -1,0 +1,17 @@
+package reason
+
+// A source asks for too much, or for something that does not work as it seems to.
+const (
+	// HealthCheckNotAllowed means that a health check would send requests to another namespace.
+	HealthCheckNotAllowed = "HealthCheckNotAllowed"
+	// HealthCheckOutside means that a health check goes to a name that is not a Service of the source's namespace.
+	HealthCheckOutside = "HealthCheckOutside"
+	// LimitExceeded means that one source asks for too many hosts or targets, or for too much text.
+	LimitExceeded = "LimitExceeded"
+	// RulesProtectNothing means that a host has no login, and rules that do not keep visitors out.
+	RulesProtectNothing = "RulesProtectNothing"
+	// Shadowed means that an older route or an earlier rule has the same path, and gets its requests.
+	Shadowed = "Shadowed"
+	// TooManyProblems means that a source has more problems than a run shows.
+	TooManyProblems = "TooManyProblems"
+)

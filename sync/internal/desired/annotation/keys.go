@@ -1,0 +1,138 @@
+package annotation
+
+import (
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// The groups of the reference page. The group of a key also says whether it
+// applies to a whole host.
+const (
+	groupSource  = "Selection"
+	groupHost    = "Host"
+	groupLogin   = "Login"
+	groupSecrets = "Secrets"
+	groupRules   = "Rules"
+	groupAccess  = "Hands off"
+	groupBackend = "Backend"
+	groupHealth  = "Health check"
+	groupRaw     = "TCP and UDP"
+	groupRecord  = "Written by a controller"
+)
+
+// rows lists every key. Parsing, checking and the reference page all use it.
+func rows() []row {
+	type s = Settings
+	return []row{
+		bind(groupSource, "expose", optional(boolean()), func(s *s) **bool { return &s.expose },
+			"`true` publishes the object whatever its class; `false` leaves it out. Not for profiles or `--default`."),
+		bind(groupSource, "profile", plainText(), func(s *s) *string { return &s.profile },
+			"A named set of these keys, from `profiles` in the config file."),
+
+		bind(groupHost, "enabled", boolean(), func(s *s) *bool { return &s.Enabled },
+			"`false` keeps the resource and stops serving it.").withDefault("true").fromController(),
+		bind(groupHost, "ssl", boolean(), func(s *s) *bool { return &s.SSL },
+			"Serve HTTPS, with Pangolin's certificate.").withDefault("true").fromController(),
+		bind(groupHost, "name", plainText(), func(s *s) *string { return &s.Name },
+			"The name in the dashboard. Without it, `<namespace>-<source>-<subdomain>`."),
+		bind(groupHost, "sticky-session", boolean(), func(s *s) *bool { return &s.StickySession },
+			"Keep a visitor on one target. It has no effect on a port.").withDefault("false").fromController(),
+		bind(groupHost, "set-host-header", hostName(), func(s *s) *string { return &s.HostHeader },
+			"The `Host` that backends get. Pangolin allows no port in it.").fromController(),
+		bind(groupHost, "tls-server-name", hostName(), func(s *s) *string { return &s.TLSServerName },
+			"The server name (SNI) for HTTPS backends.").fromController(),
+		bind(groupHost, "headers", headerList(), func(s *s) *[]plan.Header { return &s.Headers },
+			"Request headers to set. Values of those named like credentials are masked in all output.").fromController(),
+		bind(groupHost, "via", plainText(), func(s *s) *string { return &s.Via },
+			"Send all of the host's traffic to this entry of `upstreams` in the config file."),
+
+		bind(groupLogin, "sso", boolean(), func(s *s) *bool { return &s.SSO },
+			"Pangolin's login. It admits the Admin role, and the roles and users below.").withDefault("true").fromController(),
+		bind(groupLogin, "roles", listOf("names", parseText), func(s *s) *[]string { return &s.Roles },
+			"Roles that SSO admits."),
+		bind(groupLogin, "users", listOf("names", parseText), func(s *s) *[]string { return &s.Users },
+			"Users that SSO admits, by user name or email address."),
+		bind(groupLogin, "role-ids", listOf("numbers", between(1, maxInt)), func(s *s) *[]int { return &s.RoleIDs },
+			"More roles, by id.").fromController(),
+		bind(groupLogin, "user-ids", listOf("ids", parseText), func(s *s) *[]string { return &s.UserIDs },
+			"More users, by id.").fromController(),
+		bind(groupLogin, "skip-to-idp-id", number(0, maxInt), func(s *s) *int { return &s.SkipToIdP },
+			"Send visitors straight to this identity provider; 0 for none.").fromController(),
+		bind(groupLogin, "post-auth-path", urlPath(), func(s *s) *string { return &s.PostAuthPath },
+			"Where visitors land after logging in.").fromController(),
+		bind(groupLogin, "email-whitelist", listOf("addresses", parseEmail), func(s *s) *[]string { return &s.Whitelist },
+			"Addresses that may log in with a mailed code; `*@example.com` works. Pangolin 1.18 takes at most 50.").fromController(),
+		bind(groupLogin, "email-whitelist-enabled", optional(boolean()), func(s *s) **bool { return &s.WhitelistEnabled },
+			"On when there is a whitelist.").fromController(),
+		bind(groupLogin, "block-access", boolean(), func(s *s) *bool { return &s.Blocked },
+			"Refuse everyone.").withDefault("false").fromController(),
+
+		bind(groupSecrets, "password-secret-ref", secretName(), func(s *s) *string { return &s.PasswordSecret },
+			"Field `password`: 4 to 100 characters.").fromController(),
+		bind(groupSecrets, "pincode-secret-ref", secretName(), func(s *s) *string { return &s.PincodeSecret },
+			"Field `pincode`: 6 digits.").fromController(),
+		bind(groupSecrets, "basic-auth-secret-ref", secretName(), func(s *s) *string { return &s.BasicAuthSecret },
+			"Fields `username` and `password`: 4 to 100 characters each."),
+
+		bind(groupRules, "allow-source-range", rangeList(), func(s *s) *[]string { return &s.allowRanges },
+			"Refuse all other addresses. The login still applies to these."),
+		bind(groupRules, "rules", ruleList(), func(s *s) *[]plan.Rule { return &s.rules },
+			"`action` (`allow`, `deny`, `pass`), `match` (`cidr`, `ip`, `path`, `country`, `asn`, `region`) and `value`. **`allow` skips the login.**"),
+		bind(groupRules, "apply-rules", optional(boolean()), func(s *s) **bool { return &s.ApplyRules },
+			"On when there are rules.").fromController(),
+
+		bind(groupAccess, "access", choice("annotations", "dashboard"), func(s *s) *string { return &s.access },
+			"`dashboard` creates the host with SSO on, then leaves its login, secrets and rules to the dashboard.").withDefault("annotations"),
+
+		bind(groupBackend, "site", siteList(), func(s *s) *[]string { return &s.Sites },
+			"Sites to reach the backends through, by identifier; several share the load. Without it, `--site`."),
+		bind(groupBackend, "backend-protocol", choice("http", "https", "h2c"), func(s *s) *string { return &s.BackendProtocol },
+			"Without it, the Service port's `appProtocol`, else `http`."),
+		bind(groupBackend, "strip-prefix", boolean(), func(s *s) *bool { return &s.stripPrefix },
+			"Remove the matched part from the path.").withDefault("false"),
+		bind(groupBackend, "rewrite-target", rewritePath(), func(s *s) *string { return &s.rewriteTarget },
+			"Replaces the matched prefix. With `use-regex` it replaces the whole path, and `$1` is a group."),
+		bind(groupBackend, "use-regex", boolean(), func(s *s) *bool { return &s.UseRegex },
+			"Paths that are not Exact are RE2 expressions, matched from the start.").withDefault("false"),
+
+		bind(groupHealth, "healthcheck-enabled", boolean(), func(s *s) *bool { return &s.HealthEnabled },
+			"Have Newt sites check each target, and route only to healthy ones. A TCP port is checked, but its routing ignores the result.").withDefault("false").fromController(),
+		bind(groupHealth, "healthcheck-path", urlPath(), func(s *s) *string { return &s.Health.Path },
+			"The path to request.").withDefault("/").fromController(),
+		bind(groupHealth, "healthcheck-hostname", hostName(), func(s *s) *string { return &s.Health.Host },
+			"Without it, the target's host. Another namespace's Service needs `--allow-external-name`.").fromController(),
+		bind(groupHealth, "healthcheck-port", number(1, 65535), func(s *s) *int { return &s.Health.Port },
+			"Without it, the target's port.").fromController(),
+		bind(groupHealth, "healthcheck-method", choice("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"),
+			func(s *s) *string { return &s.Health.Method }, "The method to request with.").withDefault("GET").fromController(),
+		bind(groupHealth, "healthcheck-scheme", choice("http", "https"), func(s *s) *string { return &s.Health.Scheme },
+			"Without it, `https` for an HTTPS target, else `http`.").fromController(),
+		bind(groupHealth, "healthcheck-mode", choice("http", "tcp"), func(s *s) *string { return &s.Health.Mode },
+			"Without it, `http`. It is `tcp` for a TCP target, and for h2c or `via` when no path, port, hostname, status or header is given.").fromController(),
+		bind(groupHealth, "healthcheck-interval", number(1, 86400), func(s *s) *int { return &s.Health.Interval },
+			"Seconds between checks.").withDefault("30").fromController(),
+		bind(groupHealth, "healthcheck-unhealthy-interval", number(1, 86400), func(s *s) *int { return &s.Health.UnhealthyInterval },
+			"Seconds between checks of an unhealthy target.").withDefault("30").fromController(),
+		bind(groupHealth, "healthcheck-timeout", number(1, 86400), func(s *s) *int { return &s.Health.Timeout },
+			"Seconds to wait for an answer.").withDefault("5").fromController(),
+		bind(groupHealth, "healthcheck-status", number(100, 599), func(s *s) *int { return &s.Health.Status },
+			"The one status that is healthy. Without it, Newt decides.").fromController(),
+		bind(groupHealth, "healthcheck-headers", headerList(), func(s *s) *[]plan.Header { return &s.Health.Headers },
+			"Headers to send.").fromController(),
+		bind(groupHealth, "healthcheck-follow-redirects", boolean(), func(s *s) *bool { return &s.Health.FollowRedirects },
+			"Judge by the end of a redirect.").withDefault("true").fromController(),
+		bind(groupHealth, "healthcheck-tls-server-name", hostName(), func(s *s) *string { return &s.Health.TLSServerName },
+			"The server name (SNI) for HTTPS checks.").fromController(),
+
+		bind(groupRaw, "public", boolean(), func(s *s) *bool { return &s.Public },
+			"Must be `true`, since a port has no login. `false` closes the port. For a host, use `sso`.").withDefault("false"),
+		bind(groupRaw, "proxy-port", number(1, 65535), func(s *s) *int { return &s.ProxyPort },
+			"The public port. Without it, the Service's or the listener's."),
+		bind(groupRaw, "proxy-protocol", proxyProtocol(), func(s *s) *int { return &s.ProxyProtocol },
+			"Send the PROXY protocol to TCP backends; `true` is version 1.").withDefault("false"),
+
+		record("resource-id", "Pangolin's id of the only host. Read by `migrate`; written with `--write-resource-id`."),
+		record("resource-ids", "The same for each host, as a JSON object."),
+		record("password-hash", "Ignored, and removed by `migrate`."),
+		record("pincode-hash", "Ignored, and removed by `migrate`."),
+	}
+}

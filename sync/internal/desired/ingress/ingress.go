@@ -1,0 +1,193 @@
+// Package ingress translates Ingresses into requests.
+package ingress
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/valid"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
+)
+
+// Result is what the Ingresses ask for.
+type Result struct {
+	request.Set
+	// HasClass is set when a selected IngressClass names pangolin-sync.
+	HasClass bool
+	// OtherClasses counts the Ingresses that were not selected, by class.
+	OtherClasses map[string]int
+}
+
+// Translate selects Ingresses by their class or by expose, and translates them.
+func Translate(objects *source.Objects, env *request.Env) Result {
+	result := Result{OtherClasses: map[string]int{}}
+	isDefault, foreign := false, map[string]bool{}
+	for _, class := range objects.IngressClasses {
+		// The class of the Pangolin Ingress Controller is taken over by migrate.
+		foreign[class.Name] = !strings.Contains(class.Spec.Controller, "pangolin")
+		if class.Spec.Controller == request.Controller && slices.Contains(env.Classes, class.Name) {
+			result.HasClass = true
+			isDefault = isDefault || class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true"
+		}
+	}
+	for _, ingress := range objects.Ingresses {
+		class := cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""), ingress.Annotations["kubernetes.io/ingress.class"])
+		selected := slices.Contains(env.Classes, class) || class == "" && isDefault
+		expose, given := annotation.Expose(ingress.Annotations)
+		s := &request.Source{
+			Object: ingress, Kind: "Ingress", APIVersion: networkingv1.SchemeGroupVersion.String(),
+			Foreign: !selected || foreign[class],
+		}
+		if selected || expose {
+			result.Sources = append(result.Sources, s)
+		}
+		switch {
+		case ingress.DeletionTimestamp != nil:
+		case expose || selected && !given:
+			s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
+			result.Add(translate(s, &ingress.Spec, env))
+		case s.Foreign:
+			result.OtherClasses[class]++
+			keys := keysOf(&ingress.Spec)
+			result.Unpublished = append(result.Unpublished, request.Unpublished{Source: s, Keys: keys})
+			if class == "" && !given && objects.IngressClassesHidden {
+				s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
+				result.Undecided = append(result.Undecided, request.Undecided{
+					Source: s, Keys: keys, IfLive: plan.Warning, Reason: reason.ClassUnknown,
+					Message: "it has no class, and this run may not list IngressClasses to see the default one; left as it is until it names a class",
+				})
+			}
+		}
+	}
+	return result
+}
+
+func keysOf(spec *networkingv1.IngressSpec) (keys []request.Key) {
+	for _, rule := range spec.Rules {
+		if rule.Host != "" {
+			keys = append(keys, request.HostKey(rule.Host))
+		}
+	}
+	return request.Distinct(keys)
+}
+
+func pathsOf(rule networkingv1.IngressRule) []networkingv1.HTTPIngressPath {
+	return ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths
+}
+
+func sizeOf(s *request.Source, spec *networkingv1.IngressSpec) (size request.Size) {
+	if s.Settings.Via != "" {
+		return size
+	}
+	for _, rule := range spec.Rules {
+		if spec.DefaultBackend != nil {
+			size.Backends++
+		}
+		for _, path := range pathsOf(rule) {
+			size.Backends++
+			size.PathBytes += len(path.Path)
+		}
+	}
+	return size
+}
+
+func translate(s *request.Source, spec *networkingv1.IngressSpec, env *request.Env) request.Set {
+	keys := keysOf(spec)
+	set, tooLarge := request.TooLarge(s, keys, sizeOf(s, spec))
+	if tooLarge {
+		return set
+	}
+	if len(spec.Rules) == 0 {
+		set.Fail(s, reason.NoHost, "it has no rule with a host, and Pangolin publishes only hosts; add one")
+	}
+	isHostless := func(rule networkingv1.IngressRule) bool { return rule.Host == "" }
+	if i := slices.IndexFunc(spec.Rules, isHostless); i >= 0 {
+		set.Fail(s, reason.NoHost, fmt.Sprintf("rule %d has no host, and Pangolin publishes only hosts; give it one, or remove it", i+1))
+	}
+
+	paths := map[request.Key][]networkingv1.HTTPIngressPath{}
+	for _, rule := range spec.Rules {
+		key := request.HostKey(rule.Host)
+		paths[key] = append(paths[key], pathsOf(rule)...)
+	}
+	var checker routing.Checker
+	for _, key := range keys {
+		r := env.NewRequest(s, key)
+		set.Requests = append(set.Requests, r)
+		if s.Settings.Via != "" {
+			env.RouteVia(r)
+			continue
+		}
+		for _, path := range paths[key] {
+			route, err := routeOf(path, s.Settings, &checker)
+			if err != nil {
+				r.Fail(reason.InvalidPath, fmt.Errorf("path %q %w", path.Path, err))
+				continue
+			}
+			addRoute(r, route, &path.Backend, env)
+		}
+		if spec.DefaultBackend != nil {
+			addRoute(r, routing.Route{Match: routing.MatchRest}, spec.DefaultBackend, env)
+		}
+	}
+	return set
+}
+
+func addRoute(r *request.Request, route routing.Route, to *networkingv1.IngressBackend, env *request.Env) {
+	if to.Service == nil {
+		r.Fail(reason.InvalidBackend, errors.New("a backend is not a Service, and Pangolin can reach only those; point it at one"))
+		return
+	}
+	port := intstr.FromInt32(to.Service.Port.Number)
+	if to.Service.Port.Name != "" {
+		port = intstr.FromString(to.Service.Port.Name)
+	}
+	name := types.NamespacedName{Namespace: r.Source.GetNamespace(), Name: to.Service.Name}
+	if backend, ok := env.Backend(r, name, port); ok {
+		route.Backends = []routing.Backend{backend}
+		r.Routes = append(r.Routes, route)
+	}
+}
+
+func routeOf(path networkingv1.HTTPIngressPath, s *annotation.Settings, checker *routing.Checker) (routing.Route, error) {
+	kind := ptr.Deref(path.PathType, networkingv1.PathTypeImplementationSpecific)
+	r := routing.Route{Match: routing.MatchPrefix, Path: path.Path}
+	switch kind {
+	case networkingv1.PathTypeExact:
+		r.Match = routing.MatchExact
+	case networkingv1.PathTypePrefix, networkingv1.PathTypeImplementationSpecific:
+		r.Path = cmp.Or(r.Path, "/")
+		if s.UseRegex && r.Path != "/" && r.Path != "/*" {
+			r.Match = routing.MatchRegex
+			break
+		}
+		if kind == networkingv1.PathTypeImplementationSpecific || s.UseRegex {
+			r.Path = strings.TrimSuffix(r.Path, "*")
+		}
+		if strings.ContainsAny(r.Path, `([|^$?\*`) && valid.Text(r.Path) == nil {
+			return r, errors.New(`looks like a regular expression; set use-regex: "true", or pathType Exact if it is meant literally`)
+		}
+	default:
+		return r, fmt.Errorf("has the pathType %q; use Prefix, Exact or ImplementationSpecific", kind)
+	}
+
+	rewrite, err := s.Rewrite(r.Match, path.Path)
+	if err != nil {
+		return r, err
+	}
+	r.Rewrite = rewrite
+	return checker.Normalize(r)
+}
