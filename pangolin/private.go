@@ -16,7 +16,9 @@ type PrivateResource struct {
 	Name   string `json:"name"`
 	// Mode is "host", "cidr", "http", or another such as "ssh". On 1.18, "http"
 	// is a paid feature: see [NeedsLicense].
-	Mode        string `json:"mode"`
+	Mode string `json:"mode"`
+	// Enabled closes nothing on 1.18, which only hides the resource from lists.
+	// To close one there, remove its ports and ICMP, or its grants.
 	Enabled     Flag   `json:"enabled"`
 	Destination string `json:"destination"`
 	Alias       string `json:"alias"`

@@ -12,7 +12,7 @@ import (
 // maxGlobSteps is where Pangolin gives up on a path rule, and calls it no match.
 const maxGlobSteps = 100
 
-// Visitor is someone asking for a page, with all that they could prove at the login.
+// Visitor is someone asking for a page, with the credentials that they have.
 type Visitor struct {
 	IP                   string // default 203.0.113.1
 	Path                 string // default /
@@ -23,6 +23,7 @@ type Visitor struct {
 	Pincode              string
 	BasicAuth            string // user:password
 	Method               string // default GET
+	Machine              string // the niceId of the machine that asks; only for Reaches
 	HasClientCertificate bool
 }
 
@@ -36,6 +37,12 @@ func (v Visitor) withDefaults() Visitor {
 // enabled resource admits nobody. Otherwise its first resource decides, even if
 // that one is disabled. Targets play no part: see Route.
 func (s State) Admits(host string, v Visitor) bool {
+	r := s.deciding(host)
+	return r != nil && r.decide(v.withDefaults()).admits()
+}
+
+// deciding returns the resource that decides the host's access, or nil if the host has no route.
+func (s State) deciding(host string) *Resource {
 	var first *Resource
 	served := false
 	for i := range s.Resources {
@@ -45,11 +52,15 @@ func (s State) Admits(host string, v Visitor) bool {
 		}
 		served = served || r.Enabled
 		// Traefik ignores letter case, but Pangolin's lookup does not.
-		if exact := r.FullDomain == host; exact && (first == nil || first.FullDomain != host) || first == nil && r.wildcard() {
+		exact := r.FullDomain == host
+		if exact && (first == nil || first.FullDomain != host) || first == nil && r.wildcard() {
 			first = r
 		}
 	}
-	return served && first != nil && first.admits(v.withDefaults())
+	if !served {
+		return nil
+	}
+	return first
 }
 
 func (r *Resource) wildcard() bool { return strings.HasPrefix(r.FullDomain, "*.") }
@@ -62,23 +73,34 @@ func (r *Resource) serves(host string) bool {
 	return r.FullDomain != "" && strings.EqualFold(r.FullDomain, host)
 }
 
-func (r *Resource) admits(v Visitor) bool {
+func (r *Resource) decide(v Visitor) verdict {
 	if r.BlockAccess || r.MTLS && !v.HasClientCertificate {
-		return false
+		return refusedAsBlocked
 	}
-	if r.ApplyRules {
-		rules := byPriority(r.Rules)
-		if i := slices.IndexFunc(rules, v.matches); i >= 0 && rules[i].Action != "PASS" {
-			return rules[i].Action == "ACCEPT"
-		}
-	}
-	if !r.SSO && !r.WhitelistEnabled && r.Password == "" && r.Pincode == "" && r.BasicAuth == "" {
-		return true
-	}
+	rules := byPriority(r.Rules)
+	first := slices.IndexFunc(rules, v.matches)
+	ruleSays := func(action string) bool { return r.ApplyRules && first >= 0 && rules[first].Action == action }
 	knows := func(given, secret string) bool { return secret != "" && given == secret }
-	return knows(v.Password, r.Password) || knows(v.Pincode, r.Pincode) || knows(v.BasicAuth, r.BasicAuth) ||
-		r.SSO && (v.Role == adminRole || slices.Contains(r.Roles, v.Role) || slices.Contains(r.Users, v.User)) ||
-		r.WhitelistEnabled && whitelisted(r.Whitelist, v.Email)
+	switch {
+	case ruleSays("ACCEPT"):
+		return admittedByRule
+	case ruleSays("DROP"):
+		return refusedByRule
+	case !r.SSO && !r.WhitelistEnabled && r.Password == "" && r.Pincode == "" && r.BasicAuth == "":
+		return admittedWithNoLogin
+	case knows(v.BasicAuth, r.BasicAuth):
+		return admittedByBasicAuth
+	case knows(v.Pincode, r.Pincode):
+		return admittedByPincode
+	case knows(v.Password, r.Password):
+		return admittedByPassword
+	case r.WhitelistEnabled && whitelisted(r.Whitelist, v.Email):
+		return admittedByEmail
+	case r.SSO && (v.Role == adminRole || slices.Contains(r.Roles, v.Role) || slices.Contains(r.Users, v.User)):
+		return admittedBySSO
+	default:
+		return refusedForNoLogin
+	}
 }
 
 func whitelisted(list []string, email string) bool {

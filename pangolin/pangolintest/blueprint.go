@@ -33,6 +33,18 @@ func (s *store) applyDocument(encoded string, fault Fault) error {
 	if err != nil {
 		return err
 	}
+	private, err := parsePrivateEntries(document)
+	if err != nil {
+		return err
+	}
+	err = s.applyPublicEntries(entries, fault)
+	if err != nil {
+		return err
+	}
+	return s.applyPrivateEntries(private, fault)
+}
+
+func (s *store) applyPublicEntries(entries []entry, fault Fault) error {
 	count := len(s.resources)
 	for i, e := range entries {
 		if !s.Cloud {
@@ -218,11 +230,16 @@ func (s *store) writeLabels(r *Resource, e entry) error {
 	if s.Manner == Manner118 || e.targetsOnly() {
 		return nil
 	}
+	s.write(r, func() { r.Labels = s.storedLabels(e.texts("labels")) })
+	return nil
+}
+
+// storedLabels returns the names in the letter case in which each was first stored.
+func (s *store) storedLabels(names []string) []string {
 	var labels []string
-	for _, name := range e.texts("labels") {
+	for _, name := range names {
 		_, stored := s.label(name)
 		labels = union(labels, []string{stored})
 	}
-	s.write(r, func() { r.Labels = labels })
-	return nil
+	return labels
 }

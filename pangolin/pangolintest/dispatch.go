@@ -16,7 +16,9 @@ type call struct {
 	fault Fault
 
 	resource *Resource // the one in the path, or the target's
-	id       int       // of the target or rule in the path
+	id       int       // of the target, rule or site in the path
+	name     string    // the niceId or domain id after the organisation in the path
+	private  *PrivateResource
 }
 
 type route struct {
@@ -54,6 +56,22 @@ func routes(manner Manner) map[string]route {
 		"POST resource/*/pincode":     {"setResourcePincode", (*store).setPincode},
 		"POST resource/*/header-auth": {"setResourceHeaderAuth", (*store).setHeaderAuth},
 
+		"PUT org/*/site":                 {"createSite", (*store).createSite},
+		"GET org/*/site/*":               {"getSite", (*store).getSite},
+		"GET site/*":                     {"getSite", (*store).getSite},
+		"DELETE site/*":                  {"deleteSite", (*store).deleteSite},
+		"PUT org/*/domain":               {"createOrgDomain", (*store).createDomain},
+		"GET org/*/domain/*/dns-records": {"getDNSRecords", (*store).getDNSRecords},
+		"GET org/*/logs/*":               {"viewLogs", (*store).listRequestLog},
+		"GET org/*/clients":              {"listClients", (*store).listMachines},
+		"GET org/*/site-resources":       {"listSiteResources", (*store).listPrivate},
+		"PUT org/*/site-resource":        {"createSiteResource", (*store).createPrivate},
+		"POST site-resource/*":           {"updateSiteResource", (*store).updatePrivate},
+		"DELETE site-resource/*":         {"deleteSiteResource", (*store).deletePrivate},
+		"GET site-resource/*/roles":      {"listResourceRoles", (*store).getPrivateRoles},
+		"GET site-resource/*/users":      {"listResourceUsers", (*store).getPrivateUsers},
+		"GET site-resource/*/clients":    {"listResourceUsers", (*store).getPrivateMachines},
+
 		// The key holds only the actions that pangolin-sync asks for.
 		"PUT org/*/resource": {"createResource", nil},
 		"GET target/*":       {"getTarget", nil},
@@ -83,6 +101,9 @@ func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
 
 	noRoute := htmlPage(http.StatusNotFound, "Cannot "+r.Method+" "+r.URL.Path)
 	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	if r.Method == http.MethodPost && r.URL.Path == newtLoginPath {
+		return s.store.newtLogin(r, c.body)
+	}
 	if strings.HasPrefix(r.URL.Path, "/api") {
 		return refuse(http.StatusNotFound, "The requests url is not found - %s", r.URL.RequestURI())
 	}
@@ -140,6 +161,20 @@ func (s *store) resolve(c *call, parts []string) reply {
 	case "org":
 		if parts[1] != orgID {
 			return refuse(http.StatusForbidden, "Key does not have access to this organization")
+		}
+		if len(parts) > 3 {
+			c.name = parts[3]
+		}
+	case "site":
+		c.id = id
+		_, found := s.siteByID(id)
+		if !found {
+			return notFound("Site", parts[1])
+		}
+	case "site-resource":
+		c.private = s.findPrivate(func(p PrivateResource) bool { return p.ID == id })
+		if c.private == nil {
+			return notFound("Site resource", parts[1])
 		}
 	case "target":
 		if c.id, c.resource = id, s.byTarget[id]; c.resource == nil {

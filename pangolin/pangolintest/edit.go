@@ -29,7 +29,15 @@ func (s *Server) Edit(edit func(*State)) {
 func (s *store) restore(state State) {
 	before := s.resources
 	s.reset()
-	s.Sites, s.blueprints = slices.Clone(state.Sites), slices.Clone(state.Blueprints)
+	s.setSites(state.Sites)
+	s.blueprints = slices.Clone(state.Blueprints)
+	if state.Domains != nil {
+		s.Domains = slices.Clone(state.Domains)
+	}
+	s.private = clonePrivate(state.Private)
+	for i := range s.private {
+		s.completePrivate(&s.private[i])
+	}
 	s.redirects = slices.Clone(state.Redirects)
 	for i := range s.redirects {
 		s.last.redirect.assign(&s.redirects[i].ID)
@@ -59,6 +67,14 @@ func (s *store) completeResource(r *Resource) {
 	}
 	r.Roles = slices.DeleteFunc(r.Roles, func(role string) bool { return role == adminRole })
 	s.Roles, s.Users = union(s.Roles, r.Roles), union(s.Users, r.Users)
+}
+
+func (s *store) completePrivate(p *PrivateResource) {
+	s.last.private.assign(&p.ID)
+	p.NiceID = cmp.Or(p.NiceID, "private-"+strconv.Itoa(p.ID))
+	p.Name = cmp.Or(p.Name, p.NiceID)
+	p.Mode = cmp.Or(p.Mode, "host")
+	s.Roles, s.Users, s.Machines = union(s.Roles, p.Roles), union(s.Users, p.Users), union(s.Machines, p.Machines)
 }
 
 func (s *store) renewSecretIDs(r, old *Resource) {

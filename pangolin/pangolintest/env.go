@@ -16,13 +16,14 @@ const callTimeout = time.Minute
 
 // Env is a Pangolin for one test: the stand-in, or a live server.
 type Env struct {
-	URL         string // of the Integration API, without /v1
-	InternalURL string // of a live server's internal API, if known
-	Org         string
-	Key         string
-	Sites       []string // niceIds
-	Manner      Manner
-	Server      *Server // nil when live
+	URL          string // of the Integration API, without /v1
+	InternalURL  string // of a live server's internal API, if known
+	DashboardURL string // where Newt logs in; empty if not known for a live server
+	Org          string
+	Key          string
+	Sites        []string // niceIds
+	Manner       Manner
+	Server       *Server // nil when live
 
 	cache accessCache
 }
@@ -36,7 +37,7 @@ func Start(tb testing.TB, opts Options) *Env {
 		listener.CloseClientConnections() // Close would wait for a Hang
 		listener.Close()
 	})
-	env := &Env{URL: listener.URL, Org: server.Org(), Key: server.Key(), Manner: opts.Manner, Server: server}
+	env := &Env{URL: listener.URL, DashboardURL: listener.URL, Org: server.Org(), Key: server.Key(), Manner: opts.Manner, Server: server}
 	for _, site := range server.State().Sites {
 		env.Sites = append(env.Sites, site.NiceID)
 	}
@@ -49,7 +50,8 @@ func Start(tb testing.TB, opts Options) *Env {
 // When PANGOLIN_TEST_URL is set it runs test once against that server instead,
 // with PANGOLIN_TEST_ORG, PANGOLIN_TEST_KEY, PANGOLIN_TEST_SITE (two local sites,
 // with a comma) and, for Env.Admits, PANGOLIN_TEST_INTERNAL_URL. The organisation
-// must have no resources and is emptied afterwards, so live tests cannot run in
+// must have no resources. Those that the test adds are deleted afterwards, and so
+// are new sites and domains. So live tests cannot run in
 // parallel: use go test -p 1.
 func Each(t *testing.T, test func(t *testing.T, env *Env)) {
 	t.Helper()
@@ -76,12 +78,24 @@ func (e *Env) Call(tb testing.TB, method, path string, body any) (status int, da
 // Admits tells whether the visitor gets past Pangolin to the host. A live server
 // can be asked only about anonymous and basic-auth visitors; the test is skipped
 // for any other. After a change it waits for that server's access cache to expire.
+// The request goes into the request log.
 func (e *Env) Admits(tb testing.TB, host string, v Visitor) bool {
 	tb.Helper()
 	if e.Server != nil {
-		return e.Server.State().Admits(host, v)
+		return e.Server.visit(host, v)
 	}
 	return e.admitsLive(tb, host, v.withDefaults())
+}
+
+// AddNewtSite creates an offline Newt site, which private resources need, and returns its id.
+func (e *Env) AddNewtSite(tb testing.TB, niceID string) int {
+	tb.Helper()
+	status, data := e.Call(tb, http.MethodPut, "/org/"+e.Org+"/site", object{"name": niceID, "niceId": niceID, "type": "newt"})
+	var site struct{ SiteID int }
+	if status != http.StatusCreated || json.Unmarshal(data, &site) != nil {
+		tb.Fatalf("create the site %s: status %d; the key needs createSite", niceID, status)
+	}
+	return site.SiteID
 }
 
 func send(tb testing.TB, method, url, key string, body any) (int, json.RawMessage) {

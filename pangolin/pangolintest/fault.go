@@ -32,7 +32,9 @@ const (
 	// ShiftedPage repeats an earlier row in place of a page's last one.
 	ShiftedPage
 	// HalfBatch applies the first half of a blueprint, stops in the next entry
-	// before its targets and labels, and answers 400.
+	// before its targets and labels, and answers 400. On a write of a site or
+	// a private resource, it stores the row without its Newt or its grants, and
+	// answers 500.
 	HalfBatch
 	// QuotaRefusal is the plan's limit: 400 from a blueprint that creates, 402
 	// from any other PUT or POST.
@@ -52,7 +54,7 @@ func (f Fault) String() string {
 	return names[f]
 }
 
-// preempt plays a fault that keeps the request from the API, and tells whether f is one.
+// preempt handles the faults that stop a request before it reaches the API, and tells whether f is one.
 func (f Fault) preempt(w http.ResponseWriter, r *http.Request) bool {
 	switch f {
 	case TooManyRequests:

@@ -1,11 +1,14 @@
 package pangolintest
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -25,31 +28,66 @@ func startLive(t *testing.T, url string) *Env {
 		return value
 	}
 	env := &Env{
-		URL:         strings.TrimSuffix(strings.TrimSuffix(url, "/"), "/v1"),
-		InternalURL: strings.TrimSuffix(os.Getenv("PANGOLIN_TEST_INTERNAL_URL"), "/"),
-		Org:         need("PANGOLIN_TEST_ORG"),
-		Key:         need("PANGOLIN_TEST_KEY"),
-		Sites:       strings.Split(need("PANGOLIN_TEST_SITE"), ","),
+		URL:          strings.TrimSuffix(strings.TrimSuffix(url, "/"), "/v1"),
+		InternalURL:  strings.TrimSuffix(os.Getenv("PANGOLIN_TEST_INTERNAL_URL"), "/"),
+		DashboardURL: os.Getenv("PANGOLIN_TEST_DASHBOARD_URL"),
+		Org:          need("PANGOLIN_TEST_ORG"),
+		Key:          need("PANGOLIN_TEST_KEY"),
+		Sites:        strings.Split(need("PANGOLIN_TEST_SITE"), ","),
 	}
 	if n := len(env.liveResources(t)); n > 0 {
 		t.Fatalf("organisation %s has %d resources: live tests delete all that they find, so give them an empty one", env.Org, n)
 	}
-	// The version cannot be read, but only 1.18 passes over an unknown query key.
+	// The version cannot be read, but only 1.18 ignores an unknown query key.
 	if status, _ := env.Call(t, http.MethodGet, "/org/"+env.Org+"/resources?limit=1", nil); status == http.StatusOK {
 		env.Manner = Manner118
 	}
+	env.deleteNewAfterTest(t, "/domains", "domains", "domainId", "/org/"+env.Org+"/domain/")
+	env.deleteNewAfterTest(t, "/sites?pageSize=1000000", "sites", "siteId", "/site/")
+	env.deleteNewAfterTest(t, "/site-resources?pageSize=1000000", "siteResources", "siteResourceId", "/site-resource/")
 	t.Cleanup(func() {
 		for _, r := range env.liveResources(t) {
 			if status, reply := env.Call(t, http.MethodDelete, r.path(), nil); status != http.StatusOK {
 				t.Errorf("clean up %s: %d %s", r.path(), status, reply)
 			}
 		}
-		env.cache.outwait() // the next test may use the same hosts
+		env.cache.waitUntilExpired() // the next test may use the same hosts
 	})
 	return env
 }
 
-// liveResource has the fields of a list row that bear on access.
+// deleteNewAfterTest deletes the rows that the test adds to one of the organisation's lists.
+func (e *Env) deleteNewAfterTest(t *testing.T, list, listKey, idKey, deletePath string) {
+	t.Helper()
+	ids := func() (ids []string) {
+		status, data := e.Call(t, http.MethodGet, "/org/"+e.Org+list, nil)
+		if status == http.StatusForbidden {
+			return nil // the key is not meant for tests of this kind
+		}
+		var reply object
+		if status != http.StatusOK || json.Unmarshal(data, &reply) != nil {
+			t.Fatalf("GET %s: %d %s", list, status, data)
+		}
+		for _, row := range reply.list(listKey) {
+			ids = append(ids, cmp.Or(asObject(row).text(idKey), strconv.Itoa(asObject(row).number(idKey))))
+		}
+		return ids
+	}
+	before := ids()
+	t.Cleanup(func() {
+		for _, id := range ids() {
+			if slices.Contains(before, id) {
+				continue
+			}
+			status, reply := e.Call(t, http.MethodDelete, deletePath+id, nil)
+			if status != http.StatusOK {
+				t.Errorf("clean up %s%s: %d %s", deletePath, id, status, reply)
+			}
+		}
+	})
+}
+
+// liveResource has the fields of a list row that affect access.
 type liveResource struct {
 	ResourceID                          int
 	FullDomain                          string
@@ -138,7 +176,7 @@ func (c *accessCache) ask(host, settings string) (done func()) {
 	}
 }
 
-func (c *accessCache) outwait() {
+func (c *accessCache) waitUntilExpired() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	time.Sleep(time.Until(c.expires))

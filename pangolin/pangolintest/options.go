@@ -33,10 +33,11 @@ func (m Manner) String() string {
 type Options struct {
 	Manner Manner
 
-	Domains []Domain // default: example.com, dev.example.com and example.co.uk
-	Sites   []Site   // default: edge and edge2
-	Roles   []string // default: Member; Admin is always there
-	Users   []string // by email; default: admin@example.com
+	Domains  []Domain // default: example.com, dev.example.com and example.co.uk
+	Sites    []Site   // default: edge and edge2
+	Roles    []string // default: Member; Admin is always there
+	Users    []string // by email; default: admin@example.com
+	Machines []string // by niceId; default: robot
 
 	DeniedActions  []string // key actions that the key lacks, such as "deleteResource"
 	Quota          int      // the most resources that the plan allows; 0 is no limit
@@ -64,6 +65,12 @@ type Site struct {
 	Type     string // local (the default), newt or wireguard
 	Offline  bool
 	Endpoint string // of its exit node
+
+	ID   int    // assigned if 0
+	Name string // default: NiceID
+	// NewtID and NewtSecret are what its Newt logs in with. A site that was
+	// created with an id that another site has is left without them.
+	NewtID, NewtSecret string
 }
 
 const adminRole = "Admin"
@@ -79,9 +86,7 @@ func (o Options) withDefaults() Options {
 		o.Domains[i].Type = cmp.Or(o.Domains[i].Type, domainType)
 	}
 	o.Sites = cloneOr(o.Sites, Site{NiceID: "edge"}, Site{NiceID: "edge2"})
-	for i := range o.Sites {
-		o.Sites[i].Type = cmp.Or(o.Sites[i].Type, "local")
-	}
+	o.Machines = cloneOr(o.Machines, "robot")
 	o.Roles = union([]string{adminRole}, cloneOr(o.Roles, "Member"))
 	o.Users = cloneOr(o.Users, "admin@example.com")
 	o.DeniedActions = slices.Clone(o.DeniedActions)

@@ -2,35 +2,6 @@ package pangolintest
 
 import "slices"
 
-func (s *store) listDomains(c *call) reply {
-	return byOffset(s, c, "domains", s.Domains, func(d Domain) object {
-		return object{
-			"domainId": domainID(slices.Index(s.Domains, d)), "baseDomain": d.Name,
-			"type": d.Type, "verified": !d.Unverified, "failed": false,
-		}
-	})
-}
-
-func (s *store) listSites(c *call) reply {
-	return byPage(s, c, "sites", s.Sites, func(site Site) object {
-		id, _ := s.site(site.NiceID)
-		row := object{
-			"siteId": id, "niceId": site.NiceID, "name": site.NiceID, "type": site.Type,
-			"exitNodeEndpoint": orNull(site.Endpoint), "status": "approved",
-		}
-		if s.Manner != Manner118 {
-			row["labels"] = []object{}
-		}
-		if s.Manner == Manner127 {
-			row["agent"] = nil
-		}
-		if site.Type != "local" { // a local site has no such key at all
-			row["online"] = !site.Offline
-		}
-		return row
-	})
-}
-
 func (s *store) listRoles(c *call) reply { return byPage(s, c, "roles", s.Roles, s.roleView) }
 
 func (s *store) listUsers(c *call) reply {
@@ -38,6 +9,25 @@ func (s *store) listUsers(c *call) reply {
 		// Only here is the key id, and not userId.
 		return object{"id": s.userID(email), "email": email, "username": email, "name": nil, "type": "internal", "idpName": nil}
 	})
+}
+
+func (s *store) listMachines(c *call) reply {
+	return byPage(s, c, "clients", s.Machines, s.machineView)
+}
+
+func (s *store) machineID(niceID string) int { return slices.Index(s.Machines, niceID) + 1 }
+
+func (s *store) machineView(niceID string) object {
+	return object{"clientId": s.machineID(niceID), "niceId": niceID, "name": niceID}
+}
+
+func (s *store) machinesByID(ids []any) (niceIDs []string, known bool) {
+	for _, niceID := range s.Machines {
+		if slices.Contains(ids, any(float64(s.machineID(niceID)))) {
+			niceIDs = append(niceIDs, niceID)
+		}
+	}
+	return niceIDs, len(niceIDs) == len(ids)
 }
 
 func (s *store) roleView(name string) object {

@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// replica plays a database replica that is behind the primary.
+// replica imitates a database replica that is behind the primary.
 type replica struct {
 	lag       int    // how many reads are stale after a write
 	remaining int    // how many stale reads are left
 	data      *store // what they see
 }
 
-// LagReads plays a read replica that is behind. After each write, the next n
+// LagReads imitates a read replica that is behind. After each write, the next n
 // reads show the state from before that write, or from before an earlier one if
 // the replica never caught up in between. 0 ends it. State, Edit and OnWrite
 // always use the current state.
@@ -45,6 +45,7 @@ func (s *Server) storeFor(method string, fault Fault) *store {
 func (s *store) clone() *store {
 	c := &store{Options: s.withDefaults(), labels: slices.Clone(s.labels), last: s.last}
 	c.reset()
+	c.private, c.requestLog, c.configDomains = clonePrivate(s.private), slices.Clone(s.requestLog), s.configDomains
 	c.Sites, c.redirects = slices.Clone(s.Sites), slices.Clone(s.redirects)
 	for _, r := range s.resources {
 		c.index(new(r.clone()))

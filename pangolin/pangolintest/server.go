@@ -21,7 +21,7 @@ type Server struct {
 	routes map[string]route
 
 	// turn is held from a request's first write until OnWrite has seen its
-	// last. It is apart from mu so that the callback may use the Server.
+	// last. It is separate from mu so that the callback may use the Server.
 	turn sync.Mutex
 
 	mu        sync.Mutex
@@ -40,12 +40,16 @@ type Request struct {
 }
 
 // Write tells whether the request asks for a change.
-func (r Request) Write() bool { return r.Method != http.MethodGet && r.Method != http.MethodHead }
+func (r Request) Write() bool {
+	return r.Method != http.MethodGet && r.Method != http.MethodHead && r.Path != newtLoginPath
+}
 
 // New returns a stand-in with no resources.
 func New(opts Options) *Server {
 	s := &Server{routes: routes(opts.Manner), store: store{Options: opts.withDefaults()}}
 	s.store.reset()
+	s.store.setSites(s.store.Sites)
+	s.store.configDomains = len(s.store.Domains)
 	return s
 }
 
@@ -69,7 +73,7 @@ func (s *Server) ResetRequests() {
 	s.requests = nil
 }
 
-// Intercept has choose pick a fault for each request; nil ends that. No lock is
+// Intercept calls choose to pick a fault for each request; nil ends that. No lock is
 // held around choose: it may block or call Edit, and must be safe for concurrent use.
 func (s *Server) Intercept(choose func(Request) Fault) {
 	s.mu.Lock()
@@ -77,8 +81,8 @@ func (s *Server) Intercept(choose func(Request) Fault) {
 	s.intercept = choose
 }
 
-// OnWrite has see called with the state after every write, the steps inside one
-// request included; nil ends that. Calls come one at a time, in order, and before
+// OnWrite calls see with the state after every write, including each step inside
+// one request; nil ends that. Calls come one at a time, in order, and before
 // the request is answered, so see must not itself send one.
 func (s *Server) OnWrite(see func(State)) {
 	s.mu.Lock()

@@ -4,10 +4,13 @@ import "slices"
 
 // State is everything that the stand-in stores. A zero field is a null on the wire.
 type State struct {
+	Manner     Manner     // Edit cannot change it
 	Resources  []Resource // in the order of their ids
-	Sites      []Site     // a site's id is its position, from 1
-	Blueprints []string   // every JSON document received, refused ones too
-	Redirects  []Redirect // only Manner127 lists them
+	Sites      []Site
+	Blueprints []string          // every JSON document received, refused ones too
+	Redirects  []Redirect        // only Manner127 lists them
+	Domains    []Domain          // a domain's id comes from its position, so only append to it
+	Private    []PrivateResource // in the order of their ids
 }
 
 // Resource is one published host or port.

@@ -11,9 +11,12 @@ import (
 // from costing more as the organisation grows.
 type store struct {
 	Options
-	blueprints []string
-	redirects  []Redirect
-	labels     []string // never shrinks; a label's id is its position, from 1
+	blueprints    []string
+	private       []PrivateResource
+	requestLog    []loggedRequest
+	configDomains int // how many of the domains come from the server's config file
+	redirects     []Redirect
+	labels        []string // never shrinks; a label's id is its position, from 1
 
 	resources map[int]*Resource
 	byNiceID  map[string]*Resource
@@ -21,7 +24,7 @@ type store struct {
 	byRule    map[int]*Resource
 	hostCount map[string]int
 
-	last struct{ resource, target, rule, secret, redirect sequence }
+	last struct{ resource, target, rule, secret, redirect, site, private sequence }
 
 	onWrite func(State)
 	written []State // what onWrite has yet to see
@@ -35,7 +38,7 @@ func (q *sequence) next() int {
 	return int(*q)
 }
 
-// assign fills in a zero id, and steps past any other.
+// assign gives a zero id the next value. Any other id is kept, and never given out.
 func (q *sequence) assign(id *int) {
 	if *id == 0 {
 		*id = q.next()
@@ -81,7 +84,7 @@ func (s *store) insert(r *Resource) {
 	s.wrote()
 }
 
-// write makes one change to r: a step whose result a visitor could meet.
+// write makes one change to r: a step whose result a visitor could see.
 func (s *store) write(r *Resource, change func()) {
 	s.unindex(r)
 	change()
@@ -112,7 +115,8 @@ func (s *store) setSecret(r *Resource, sec secret, value string) {
 }
 
 func (s *store) snapshot() State {
-	state := State{Sites: slices.Clone(s.Sites), Blueprints: slices.Clone(s.blueprints), Redirects: slices.Clone(s.redirects)}
+	state := State{Manner: s.Manner, Sites: slices.Clone(s.Sites), Blueprints: slices.Clone(s.blueprints), Redirects: slices.Clone(s.redirects)}
+	state.Domains, state.Private = slices.Clone(s.Domains), clonePrivate(s.private)
 	state.Resources = slices.Grow(state.Resources, len(s.resources))
 	for _, id := range slices.Sorted(maps.Keys(s.resources)) {
 		state.Resources = append(state.Resources, s.resources[id].clone())
@@ -151,16 +155,6 @@ func (s *store) domain(id string) (Domain, bool) {
 		}
 	}
 	return Domain{}, false
-}
-
-// site returns the id 0 for an unknown site.
-func (s *store) site(niceID string) (int, Site) {
-	for i, site := range s.Sites {
-		if site.NiceID == niceID {
-			return i + 1, site
-		}
-	}
-	return 0, Site{}
 }
 
 // label finds a label in any letter case, or creates it.

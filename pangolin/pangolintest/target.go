@@ -89,10 +89,11 @@ func (s *store) deleteTarget(c *call) reply {
 
 func (s *store) patchTarget(t *Target, body object) reply {
 	siteID := body.number("siteId")
-	if siteID > len(s.Sites) {
+	site, found := s.siteByID(siteID)
+	if !found {
 		return notFound("Site", siteID)
 	}
-	t.Site = s.Sites[siteID-1].NiceID
+	t.Site = site.NiceID
 	check := &t.HealthCheck
 	body.patch(map[string]any{
 		"ip": &t.IP, "port": &t.Port, "method": &t.Method, "enabled": &t.Enabled, "priority": &t.Priority,

@@ -1,0 +1,159 @@
+package pangolintest_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin/pangolintest"
+)
+
+func noGrants() obj { return obj{"roleIds": []any{}, "userIds": []any{}, "clientIds": []any{}} }
+
+func privateBody(site any, niceID string, changes ...obj) obj {
+	base := obj{"name": niceID, "niceId": niceID, "mode": "host", "destination": "10.0.0.1", "siteIds": []any{site}}
+	return merge(merge(base, noGrants()), changes...)
+}
+
+func (a *api) privateRows() []obj {
+	a.t.Helper()
+	return a.list(a.org("/site-resources"), "siteResources")
+}
+
+func privatePath(row obj) string { return fmt.Sprint("/site-resource/", row["siteResourceId"]) }
+
+func TestContractCreatePrivate(t *testing.T) {
+	contract(t, func(a *api) {
+		site := a.AddNewtSite(a.t, "newt-"+a.run)
+		create := func(status int, text, niceID string, changes obj) {
+			a.t.Helper()
+			a.expect(status, text, "PUT", a.org("/site-resource"), privateBody(site, niceID, changes))
+		}
+		create(201, "", "a", obj{"alias": "db.internal", "tcpPortRangeString": "80, 90-99"})
+		a.has("omitted is open", a.privateRows()[0], obj{
+			"tcpPortRangeString": "80, 90-99", "udpPortRangeString": "*", "disableIcmp": false, "enabled": true, "siteIds": []any{site},
+		})
+		create(409, "Alias already", "x", obj{"alias": "db.internal"})
+		create(400, "Alias must", "x", obj{"alias": "db"})
+		create(400, "alias is required", "x", obj{"destination": "db.svc"})
+		create(400, "Port range", "x", obj{"udpPortRangeString": "9-1"})
+		create(400, "subnet", "x", obj{"destination": "100.90.128.1"})
+		create(404, "Some site", "x", obj{"siteIds": []int{99999}})
+		create(201, "", "a", obj{"alias": "DB.internal"})
+		create(500, "", "b-bad-role", obj{"roleIds": []int{99999}})
+		create(404, "Newt not found", "c-local", obj{"siteIds": []any{a.siteID()}})
+		a.equal("rows", column(a.privateRows(), "niceId"), []string{"a", "a", "b-bad-role", "c-local"})
+		create(byManner(a, 201, 400), "", "d", obj{"enabled": false})
+		create(byManner(a, 403, 201), byManner(a, "current plan", `"443,80"`), "e",
+			obj{"mode": "http", "scheme": "http", "destinationPort": 80, "domainId": a.domainID("example.com"), "subdomain": a.run})
+	})
+}
+
+func TestContractUpdatePrivate(t *testing.T) {
+	contract(t, func(a *api) {
+		site := a.AddNewtSite(a.t, "newt-"+a.run)
+		closed := obj{"alias": "db.internal", "tcpPortRangeString": "80", "disableIcmp": true, "roleIds": []any{a.roleID("Member")}}
+		p := privatePath(a.do("PUT", a.org("/site-resource"), privateBody(site, "db", closed)))
+		a.equal("roles", len(a.list(p+"/roles", "roles")), 2)
+
+		a.expect(byManner(a, 400, 200), "", "POST", p, obj{"name": "db"})
+		a.expect(byManner(a, 200, 500), "", "POST", p, merge(noGrants(), obj{"siteIds": []any{site}}))
+		a.do("POST", p, privateBody(site, "db"))
+		a.has("left out", a.privateRows()[0], obj{
+			"tcpPortRangeString": "80", "alias": byManner[any](a, nil, "db.internal"), "disableIcmp": byManner(a, true, false),
+		})
+		a.equal("roles", column(a.list(p+"/roles", "roles"), "name"), []string{"Admin"})
+
+		a.do("DELETE", p, nil)
+		a.expect(404, "not found", "DELETE", p, nil)
+	})
+}
+
+func TestContractPrivateBlueprint(t *testing.T) {
+	contract(t, func(a *api) {
+		site := a.AddNewtSite(a.t, "newt-"+a.run)
+		apply := func(status int, niceID string, changes obj) {
+			a.t.Helper()
+			entry := merge(obj{"name": niceID, "mode": "host", "destination": "10.0.0.1", "sites": []string{"newt-" + a.run}}, changes)
+			document, _ := json.Marshal(obj{"private-resources": obj{niceID: entry}})
+			a.expect(status, "", "PUT", a.org("/blueprint"), obj{"blueprint": base64.StdEncoding.EncodeToString(document)})
+		}
+		_, mail := a.firstUser()
+		apply(201, "a", obj{
+			"sites": []string{"nosuch", "newt-" + a.run}, "tcp-ports": "80", "alias": "a.internal", "enabled": false,
+			"labels": []string{"team=a"}, "users": []any{mail, "nosuch@example.com"},
+		})
+		row := a.privateRows()[0]
+		a.has("created", row, obj{"siteIds": []any{site}, "udpPortRangeString": "*", "enabled": byManner(a, true, false)})
+		a.equal("labels", column(objects(row["labels"]), "name"), byManner(a, []string{}, []string{"team=a"}))
+		a.equal("users", column(a.list(privatePath(row)+"/users", "users"), "email"), []any{mail})
+		apply(byManner(a, 201, 400), "z", obj{"alias": "a.internal"})
+
+		apply(201, "a", nil)
+		a.has("reset", a.privateRows()[0], obj{"tcpPortRangeString": "*", "alias": nil, "enabled": true})
+		a.equal("users", a.list(privatePath(row)+"/users", "users"), []obj{})
+
+		apply(400, "x", obj{"sites": []string{"nosuch"}})
+		apply(400, "x", obj{"roles": []string{"Admin"}})
+		apply(400, "x", obj{"destination": "db.svc", "alias": "*.shop.internal"})
+		apply(400, "b", obj{"machines": []string{"nosuch"}})
+		a.equal("rows", column(a.privateRows(), "niceId"), byManner(a, []string{"a", "b", "z"}, []string{"a", "b"}))
+		if a.Server != nil { // the key cannot delete the role from a live server
+			apply(byManner(a, 400, 201), "c", obj{"roles": []string{"Typo"}})
+		}
+	})
+}
+
+func TestContractSites(t *testing.T) {
+	contract(t, func(a *api) {
+		body := obj{"name": "n", "type": "newt", "niceId": "one", "newtId": a.run, "secret": "word"}
+		site := a.do("PUT", a.org("/site"), body)
+		path := fmt.Sprint("/site/", site["siteId"])
+		a.has("created", site, obj{"newtId": a.run, "secret": "word", "online": false})
+		a.has("read", a.get(path), obj{"newtId": a.run, "secret": absent})
+		a.expect(409, "already exists", "PUT", a.org("/site"), body)
+		a.expect(500, "", "PUT", a.org("/site"), merge(body, obj{"niceId": "two"}))
+		a.has("left without a Newt", a.get(a.org("/site/two")), obj{"newtId": nil})
+
+		r := a.create("web", obj{"targets": []obj{a.target(obj{"site": "one"}), a.target()}})
+		a.has("row's target", objects(a.row("web")["targets"])[0], obj{"siteOnline": false, "siteType": "newt", "siteNiceId": "one"})
+		a.do("PUT", a.org("/site-resource"), privateBody(site["siteId"], "db"))
+		a.do("DELETE", path, nil)
+		a.expect(404, "not found", "DELETE", path, nil)
+		a.equal("targets left", column(a.targets(r), "siteId"), []any{a.siteID()})
+		a.has("private resource", a.privateRows()[0], obj{"siteIds": []any{}})
+		a.expect(201, "", "PUT", a.org("/site"), body)
+	})
+}
+
+func TestContractDomainRefusals(t *testing.T) {
+	contract(t, func(a *api) {
+		a.expect(400, "already", "PUT", a.org("/domain"), obj{"type": "wildcard", "baseDomain": "Example.com"})
+		a.expect(400, "", "PUT", a.org("/domain"), obj{"type": "wildcard", "baseDomain": "*.example.org"})
+		a.expect(501, "", "PUT", a.org("/domain"), obj{"type": "ns", "baseDomain": "example.org"})
+		a.expect(404, "No DNS records", "GET", a.org(fmt.Sprint("/domain/", a.domainID("example.com"), "/dns-records")), nil)
+	})
+}
+
+func TestReachesAfterEachWrite(t *testing.T) {
+	a := standIn(t, pangolintest.Options{})
+	site := a.AddNewtSite(t, "newt")
+	settings := obj{"alias": "db.internal", "tcpPortRangeString": "80", "udpPortRangeString": "", "roleIds": []any{a.roleID("Member")}}
+	p := privatePath(a.do("PUT", a.org("/site-resource"), privateBody(site, "db", settings)))
+	state, member := a.Server.State(), visitor{Role: "Member"}
+	a.equal("reaches", []bool{
+		state.Reaches("DB.internal", "tcp", 80, member), state.Reaches("10.0.0.1", "icmp", 0, member),
+		state.Reaches("10.0.0.1", "tcp", 81, member), state.Reaches("10.0.0.1", "udp", 80, member),
+		state.Reaches("10.0.0.2", "tcp", 80, member), state.Reaches("10.0.0.1", "tcp", 80, visitor{Machine: "robot"}),
+	}, []bool{true, true, false, false, false, false})
+
+	// The new port is open to the old role until the grants are written.
+	var reaches []bool
+	a.Server.OnWrite(func(s pangolintest.State) { reaches = append(reaches, s.Reaches("10.0.0.1", "tcp", 22, member)) })
+	a.do("POST", p, privateBody(site, "db", obj{"tcpPortRangeString": "22"}))
+	a.equal("after each write", reaches, []bool{true, true, true, false})
+
+	a.Server.SetOnline("newt", true)
+	a.has("online", a.privateRows()[0], obj{"siteOnlines": []bool{true}})
+}

@@ -1,0 +1,157 @@
+package pangolintest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"net/http"
+	"slices"
+	"strconv"
+)
+
+// newtLoginPath is on the dashboard's address, which the stand-in serves too.
+const newtLoginPath = "/api/v1/auth/newt/get-token"
+
+// SetOnline connects or disconnects a site's Newt. A site that was created
+// through the API starts offline. It panics if there is no such site.
+func (s *Server) SetOnline(niceID string, online bool) {
+	s.Edit(func(state *State) {
+		i := slices.IndexFunc(state.Sites, func(site Site) bool { return site.NiceID == niceID })
+		if i < 0 {
+			panic("pangolintest: there is no site " + niceID)
+		}
+		state.Sites[i].Offline = !online
+	})
+}
+
+// setSites fills in the defaults. A site with no id keeps the one that its niceId had.
+func (s *store) setSites(sites []Site) {
+	sites = slices.Clone(sites)
+	for i := range sites {
+		site := &sites[i]
+		oldID, _ := s.site(site.NiceID)
+		site.ID = cmp.Or(site.ID, oldID)
+		s.last.site.assign(&site.ID)
+		site.Type = cmp.Or(site.Type, "local")
+	}
+	s.Sites = sites
+}
+
+// site returns the id 0 for an unknown site.
+func (s *store) site(niceID string) (int, Site) {
+	site, _ := s.findSite(func(site Site) bool { return site.NiceID == niceID })
+	return site.ID, site
+}
+
+func (s *store) siteByID(id int) (Site, bool) {
+	return s.findSite(func(site Site) bool { return site.ID == id })
+}
+
+func (s *store) siteOfNewt(newtID string) (Site, bool) {
+	return s.findSite(func(site Site) bool { return site.NewtID != "" && site.NewtID == newtID })
+}
+
+func (s *store) findSite(matches func(Site) bool) (Site, bool) {
+	i := slices.IndexFunc(s.Sites, matches)
+	if i < 0 {
+		return Site{}, false
+	}
+	return s.Sites[i], true
+}
+
+func siteView(site Site) object {
+	return object{
+		"siteId": site.ID, "niceId": site.NiceID, "name": cmp.Or(site.Name, site.NiceID), "type": site.Type,
+		"online": !site.Offline, "status": "approved",
+	}
+}
+
+func (s *store) listSites(c *call) reply {
+	return byPage(s, c, "sites", s.Sites, func(site Site) object {
+		row := siteView(site).with(object{"exitNodeEndpoint": orNull(site.Endpoint)})
+		if s.Manner != Manner118 {
+			row["labels"] = []object{}
+		}
+		if s.Manner == Manner127 {
+			row["agent"] = nil
+		}
+		if site.Type == "local" {
+			delete(row, "online")
+		}
+		return row
+	})
+}
+
+func (s *store) getSite(c *call) reply {
+	site, found := s.findSite(func(site Site) bool { return site.ID == c.id || site.NiceID == c.name })
+	if !found {
+		return refuse(http.StatusNotFound, "Site not found")
+	}
+	return ok(siteView(site).with(object{"newtId": orNull(site.NewtID)}))
+}
+
+// createSite stores the site before its Newt, so a Newt id that is in use leaves a site with none.
+func (s *store) createSite(c *call) reply {
+	err := strict(fields{
+		"name!": text(1, 255), "type!": oneOf("newt", "local"), "niceId": text(1, 255), "newtId": anyText(), "secret": anyText(),
+	}).check(c.body)
+	if err != nil {
+		return badRequest("%v", err)
+	}
+	site := Site{NiceID: c.body.text("niceId"), Name: c.body.text("name"), Type: c.body.text("type")}
+	existing, _ := s.site(site.NiceID)
+	if existing != 0 {
+		return refuse(http.StatusConflict, "Nice ID %s already exists. Please choose a different one.", site.NiceID)
+	}
+	site.ID = s.last.site.next()
+	site.NiceID = cmp.Or(site.NiceID, "site-"+strconv.Itoa(site.ID))
+	site.Offline = site.Type == "newt"
+	s.Sites = append(s.Sites, site)
+	s.wrote()
+	if site.Type != "newt" {
+		return created(siteView(site))
+	}
+
+	site.NewtID, site.NewtSecret = cmp.Or(c.body.text("newtId"), rand.Text()), cmp.Or(c.body.text("secret"), rand.Text())
+	_, taken := s.siteOfNewt(site.NewtID)
+	if taken || c.fault == HalfBatch {
+		return internalError()
+	}
+	s.Sites[len(s.Sites)-1] = site
+	s.wrote()
+	return created(siteView(site).with(object{"newtId": site.NewtID, "secret": site.NewtSecret}))
+}
+
+// deleteSite also removes the site's targets, and takes it off private resources.
+func (s *store) deleteSite(c *call) reply {
+	site, _ := s.siteByID(c.id)
+	s.Sites = slices.DeleteFunc(s.Sites, func(other Site) bool { return other.ID == site.ID })
+	for _, r := range s.resources {
+		r.Targets = slices.DeleteFunc(r.Targets, func(t Target) bool {
+			if t.Site == site.NiceID {
+				delete(s.byTarget, t.ID)
+			}
+			return t.Site == site.NiceID
+		})
+	}
+	for i := range s.private {
+		p := &s.private[i]
+		p.Sites = slices.DeleteFunc(p.Sites, func(niceID string) bool { return niceID == site.NiceID })
+	}
+	s.wrote()
+	return ok(nil)
+}
+
+func (s *store) newtLogin(r *http.Request, body object) reply {
+	if r.Header.Get("X-CSRF-Token") != "x-csrf-protection" {
+		return reply{status: http.StatusForbidden, json: object{"error": "CSRF token missing or invalid"}}
+	}
+	site, found := s.siteOfNewt(body.text("newtId"))
+	switch {
+	case !found:
+		return badRequest("No newt found with that newtId")
+	case site.NewtSecret != body.text("secret"):
+		return badRequest("Secret is incorrect")
+	default:
+		return ok(object{"token": rand.Text(), "serverVersion": s.Manner.String() + ".0"})
+	}
+}
