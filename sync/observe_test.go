@@ -49,7 +49,11 @@ func (w *world) observeRow(row *pangolin.Row) observed {
 	if o.ID, o.NiceID = 0, ""; strings.HasPrefix(o.Name, "shop-") {
 		o.Name = ""
 	}
+	// Leave out the policy's id, and the defaults of fields that no source sets.
+	o.PolicyID, o.MaintenanceType = 0, ""
+	o.ResponseHeaders.Supported, o.MTLS.Supported, o.LoadBalancing = false, false, pangolin.Optional[string]{}
 	for i := range o.Targets {
+		o.Targets[i].HealthyThreshold, o.Targets[i].UnhealthyThreshold = 0, 0
 		if o.Targets[i].ID = 0; !o.Targets[i].Checked {
 			o.Targets[i].HealthCheck = pangolin.HealthCheck{}
 		}
