@@ -92,7 +92,8 @@ func (c *Client) blueprint(ctx context.Context, section string, entries any) err
 func (c *Client) LacksGeoDatabase(ctx context.Context, match string) (bool, error) {
 	rule := map[string]string{"action": "deny", "match": match, "value": "ALL"}
 	err := c.blueprint(ctx, "proxy-resources", map[string]any{"pangolin-sync-probe": map[string]any{"rules": []any{rule}}})
-	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusBadRequest {
+	refusal, ok := errors.AsType[*Error](err)
+	if ok && refusal.Status == http.StatusBadRequest {
 		return strings.Contains(refusal.Message, "maxmind"), nil
 	}
 	return false, err

@@ -68,16 +68,19 @@ func (c *Client) do(ctx context.Context, call call, out any) error {
 	if err == nil {
 		return nil
 	}
-	if refused, ok := errors.AsType[retryRefusedError](err); ok {
+	refused, ok := errors.AsType[retryRefusedError](err)
+	if ok {
 		return refused.error
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	if refusal, ok := errors.AsType[*Error](err); ok {
+	refusal, ok := errors.AsType[*Error](err)
+	if ok {
 		return refusal
 	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+	wrapped, ok := errors.AsType[*url.Error](err)
+	if ok {
 		err = wrapped.Err // it repeats the method and the URL
 	}
 	failure := c.errorFor(call)
@@ -91,7 +94,8 @@ func (c *Client) read(call call, response *http.Response, out any) error {
 	failure.Status, failure.retryAfter = response.StatusCode, retryAfter(response)
 
 	data, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReply))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	if tooLarge {
 		failure.Foreign, failure.Message = true, "the reply is over the limit of 64 MiB"
 		return failure
 	}
@@ -111,7 +115,8 @@ func (c *Client) read(call call, response *http.Response, out any) error {
 	switch {
 	case response.StatusCode/100 == 3:
 		failure.Foreign, failure.Message = true, "a redirect, which is never followed"
-		if to, err := response.Location(); err == nil {
+		to, err := response.Location()
+		if err == nil {
 			failure.Message = "a redirect to " + to.Scheme + "://" + to.Host + ", which is never followed"
 		}
 	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")):

@@ -74,9 +74,10 @@ func DomainFor(domains []Domain, host string) (domain Domain, subdomain string, 
 		if !bool(d.Verified) || len(name) <= len(domain.Name) {
 			continue
 		}
+		rest, under := strings.CutSuffix(host, "."+name)
 		if host == name {
 			domain, subdomain, ok = d, "", true
-		} else if rest, under := strings.CutSuffix(host, "."+name); under && d.Type != "cname" {
+		} else if under && d.Type != "cname" {
 			domain, subdomain, ok = d, rest, true
 		}
 	}

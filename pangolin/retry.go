@@ -23,7 +23,8 @@ func shouldRetry(ctx context.Context, response *http.Response, err error) (bool,
 	if err == nil || ctx.Err() != nil || ctx.Value(onceKey{}) != nil {
 		return false, nil //nolint:nilerr // the caller keeps the attempt's own error
 	}
-	if refusal, ok := errors.AsType[*Error](err); ok {
+	refusal, ok := errors.AsType[*Error](err)
+	if ok {
 		return refusal.transient(), nil
 	}
 	return response != nil || !misconfigured(err), nil
@@ -49,10 +50,12 @@ func retryAfter(response *http.Response) time.Duration {
 		return 0
 	}
 	value := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
+	seconds, err := strconv.ParseUint(value, 10, 31)
+	if err == nil {
 		return time.Duration(seconds) * time.Second
 	}
-	if date, err := http.ParseTime(value); err == nil {
+	date, err := http.ParseTime(value)
+	if err == nil {
 		return max(time.Until(date), 0)
 	}
 	return 0
@@ -62,7 +65,8 @@ func retryAfter(response *http.Response) time.Duration {
 // Retry-After of err. Attempts count from 0.
 func (c *Client) Wait(ctx context.Context, attempt int, err error) error {
 	var asked time.Duration
-	if failure, ok := errors.AsType[*Error](err); ok {
+	failure, ok := errors.AsType[*Error](err)
+	if ok {
 		asked = failure.retryAfter
 	}
 	select {

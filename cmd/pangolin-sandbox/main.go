@@ -36,7 +36,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	address := flags.String("listen", "127.0.0.1:0", "loopback `address` to listen on; port 0 takes a free one")
 	version := flags.String("manner", "1.22", "Pangolin `version` to behave like: 1.18, 1.22 or 1.27")
 	envFile := flags.String("env-file", "", "`file` that gets the settings for pangolin-sync once listening (default: standard output)")
-	if err := flags.Parse(args); err != nil {
+	err := flags.Parse(args)
+	if err != nil {
 		return err
 	}
 	if flags.NArg() > 0 {
@@ -46,7 +47,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := checkLoopback(*address); err != nil {
+	err = checkLoopback(*address)
+	if err != nil {
 		return err
 	}
 
@@ -75,7 +77,8 @@ export PANGOLIN_API_KEY='%s'
 
 	server := &http.Server{Handler: standIn, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	err = server.Serve(listener)
+	if !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
@@ -104,7 +107,8 @@ func checkLoopback(address string) error {
 
 // writeAtomically writes a temporary file and renames it, so a script that waits for the file never reads half of it.
 func writeAtomically(name, content string) error {
-	if err := os.WriteFile(name+".tmp", []byte(content), 0o600); err != nil {
+	err := os.WriteFile(name+".tmp", []byte(content), 0o600)
+	if err != nil {
 		return err
 	}
 	return os.Rename(name+".tmp", name)

@@ -109,7 +109,7 @@ func whitelisted(list []string, email string) bool {
 	return found && (slices.Contains(list, email) || slices.Contains(list, "*@"+domain))
 }
 
-// matches treats the visitor as of no known country or network.
+// matches assumes that the visitor's country and network are unknown.
 func (v Visitor) matches(rule Rule) bool {
 	if !rule.Enabled {
 		return false
@@ -142,7 +142,7 @@ func elements(p string) []string {
 	return strings.FieldsFunc(p, func(r rune) bool { return r == '/' })
 }
 
-// globMatches takes a lone * for any number of elements, and any other * for a part of one.
+// globMatches reads a * that stands alone as any number of path elements, and any other * as a part of one.
 func globMatches(glob, elems []string, steps int) bool {
 	switch {
 	case steps < 0:

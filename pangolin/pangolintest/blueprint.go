@@ -9,15 +9,17 @@ import (
 	"strings"
 )
 
-// failure is an error in Pangolin's words, which go on the wire as they are.
+// failure is an error in Pangolin's words, which the reply has unchanged.
 func failure(format string, args ...any) error { return fmt.Errorf(format, args...) }
 
 // applyBlueprint has no transaction: what was written before an error stays.
 func (s *store) applyBlueprint(c *call) reply {
-	if err := strict(fields{"blueprint!": anyText()}).check(c.body); err != nil {
+	err := strict(fields{"blueprint!": anyText()}).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
-	if err := s.applyDocument(c.body.text("blueprint"), c.fault); err != nil {
+	err = s.applyDocument(c.body.text("blueprint"), c.fault)
+	if err != nil {
 		return badRequest("Failed to update database from config: Error: %v", err)
 	}
 	return created(nil)
@@ -60,13 +62,14 @@ func (s *store) applyPublicEntries(entries []entry, fault Fault) error {
 		}
 		steps := []func(*Resource, entry) error{s.writeLogin, s.writeTargets, s.writeRules, s.writeLabels}
 		if existing == nil && s.Manner != Manner118 {
-			steps[1], steps[2] = steps[2], steps[1] // no longer served before it has its rules
+			steps[1], steps[2] = steps[2], steps[1] // after 1.18, rules are written before targets
 		}
 		if fault == HalfBatch && i == len(entries)/2 {
 			steps[1] = func(*Resource, entry) error { return failure("database is locked") }
 		}
 		for _, step := range steps {
-			if err := step(r, e); err != nil {
+			err := step(r, e)
+			if err != nil {
 				return err
 			}
 		}
@@ -83,7 +86,8 @@ func (s *store) writeRow(r *Resource, e entry) (*Resource, error) {
 	if e.raw() {
 		host = ""
 	}
-	if err := s.checkEntry(r, e, host); err != nil {
+	err := s.checkEntry(r, e, host)
+	if err != nil {
 		return nil, err
 	}
 	fill := func(r *Resource) {
@@ -116,7 +120,8 @@ func (s *store) writeRow(r *Resource, e entry) (*Resource, error) {
 }
 
 func (s *store) checkEntry(r *Resource, e entry, host string) error {
-	if policy := e.text("policy"); policy != "" {
+	policy := e.text("policy")
+	if policy != "" {
 		if !s.Paid {
 			return failure(policiesArePaid)
 		}
@@ -134,7 +139,8 @@ func (s *store) checkEntry(r *Resource, e entry, host string) error {
 	if s.Manner != Manner118 && strings.HasPrefix(host, "*.") && !s.Paid {
 		return failure(wildcardsArePaid)
 	}
-	if id, _ := s.domainOf(host); id == "" {
+	id, _ := s.domainOf(host)
+	if id == "" {
 		return failure("Domain not found for full-domain: %s in org %s", host, orgID)
 	}
 	return nil
@@ -171,10 +177,12 @@ func (s *store) writeLogin(r *Resource, e entry) error {
 		return nil // the lists stay, though switched off
 	}
 
-	if err := s.writeNames(r, &r.Roles, "Role", auth.texts("sso-roles"), s.Roles); err != nil {
+	err := s.writeNames(r, &r.Roles, "Role", auth.texts("sso-roles"), s.Roles)
+	if err != nil {
 		return err
 	}
-	if err := s.writeNames(r, &r.Users, "User", auth.texts("sso-users"), s.Users); err != nil {
+	err = s.writeNames(r, &r.Users, "User", auth.texts("sso-users"), s.Users)
+	if err != nil {
 		return err
 	}
 	emails := auth.texts("whitelist-users")
@@ -192,7 +200,8 @@ func (s *store) writeNames(r *Resource, list *[]string, kind string, wanted, kno
 		}
 		s.write(r, func() { *list = union(*list, []string{name}) })
 	}
-	if unwanted := func(name string) bool { return !slices.Contains(wanted, name) }; slices.ContainsFunc(*list, unwanted) {
+	unwanted := func(name string) bool { return !slices.Contains(wanted, name) }
+	if slices.ContainsFunc(*list, unwanted) {
 		s.write(r, func() { *list = slices.DeleteFunc(*list, unwanted) })
 	}
 	return nil
@@ -209,7 +218,8 @@ func (s *store) writeRules(r *Resource, e entry) error {
 			Action: actions[given.text("action")], Match: strings.ToUpper(given.text("match")), Value: given.text("value"),
 			Priority: rulePriority(given, i), Enabled: true,
 		}
-		if complaint := s.ruleComplaint(rule.Match, rule.Value); complaint != "" {
+		complaint := s.ruleComplaint(rule.Match, rule.Value)
+		if complaint != "" {
 			return failure("%s: %s", complaint, rule.Value)
 		}
 		s.write(r, func() {

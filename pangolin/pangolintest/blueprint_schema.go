@@ -26,7 +26,8 @@ func (e entry) raw() bool    { return e.mode() == "tcp" || e.mode() == "udp" }
 // parseBlueprint returns the entries in the document's order, with unknown keys dropped.
 func (s *store) parseBlueprint(document []byte) ([]entry, error) {
 	var sections map[string]json.RawMessage
-	if err := json.Unmarshal(document, &sections); err != nil {
+	err := json.Unmarshal(document, &sections)
+	if err != nil {
 		return nil, err
 	}
 	entries, err := entriesInOrder(sections["proxy-resources"])
@@ -62,7 +63,8 @@ func entriesInOrder(section json.RawMessage) ([]entry, error) {
 		return nil, nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(section))
-	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
+	open, err := decoder.Token()
+	if err != nil || open != json.Delim('{') {
 		return nil, failure("Validation error: Invalid input: expected record")
 	}
 	var entries []entry
@@ -72,7 +74,8 @@ func entriesInOrder(section json.RawMessage) ([]entry, error) {
 			return nil, err
 		}
 		e := entry{niceID: fmt.Sprint(key)}
-		if err := decoder.Decode(&e.object); err != nil || e.object == nil {
+		err = decoder.Decode(&e.object)
+		if err != nil || e.object == nil {
 			return nil, failure("Validation error: Invalid input: expected object at %q", e.niceID)
 		}
 		entries = append(entries, e)
@@ -106,7 +109,7 @@ func (s *store) entryFields() fields {
 	return f
 }
 
-// isBlueprintHost checks only wildcards: any other text passes for a host.
+// isBlueprintHost checks only wildcards: any other text is accepted as a host.
 func isBlueprintHost(host string) bool {
 	rest, wildcard := strings.CutPrefix(host, "*.")
 	return !strings.Contains(host, "*") || wildcard && isHostName(rest) && strings.Contains(rest, ".")
@@ -188,7 +191,7 @@ func entryComplaint(e entry) string {
 	return ""
 }
 
-// duplicates looks only inside the document, and minds letter case.
+// duplicates looks only inside the document, and is case-sensitive.
 func duplicates(entries []entry) []issue {
 	var issues []issue
 	seen := map[string]bool{}
@@ -199,7 +202,8 @@ func duplicates(entries []entry) []issue {
 		seen[key+value] = true
 	}
 	for _, e := range entries {
-		if host := e.text("full-domain"); host != "" {
+		host := e.text("full-domain")
+		if host != "" {
 			claim("full-domain", host)
 		}
 		if e.has("proxy-port") && e.has("protocol") {

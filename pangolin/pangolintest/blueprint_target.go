@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// writeTargets matches by position, so a target inherits whatever the one before
-// it in that place had and the entry does not mention.
+// writeTargets matches by position, so a field that the entry leaves out keeps
+// the value of the old target in that position.
 func (s *store) writeTargets(r *Resource, e entry) error {
 	wanted := e.list("targets")
 	existing := len(r.Targets)
@@ -22,7 +22,8 @@ func (s *store) writeTargets(r *Resource, e entry) error {
 		if site == "" {
 			return failure("Target site is required")
 		}
-		if id, _ := s.site(site); id == 0 {
+		id, _ := s.site(site)
+		if id == 0 {
 			return failure("Site not found: %s in org %s", site, orgID)
 		}
 		s.write(r, func() {
@@ -32,7 +33,7 @@ func (s *store) writeTargets(r *Resource, e entry) error {
 			}
 			r.Targets[i].applyBlueprint(given, s.Manner)
 			if i < existing && e.targetsOnly() {
-				r.Targets[i].Method = "" // kept only where the entry says http, which this one cannot
+				r.Targets[i].Method = "" // the server keeps it only if the entry has the protocol http
 			}
 		})
 	}
@@ -55,7 +56,8 @@ func (t *Target) applyBlueprint(given object, manner Manner) {
 	t.Enabled, t.Priority = given.notOff("enabled"), cmp.Or(given.number("priority"), defaultPriority)
 	given.patch(map[string]any{"path": &t.Path, "path-match": &t.PathMatchType, "rewrite-match": &t.RewritePathType})
 	// An empty rewrite-path counts as none given, so a rewrite cannot be cleared.
-	if rewrite := given.text("rewrite-path"); rewrite != "" || given.text("rewrite-match") == "stripPrefix" {
+	rewrite := given.text("rewrite-path")
+	if rewrite != "" || given.text("rewrite-match") == "stripPrefix" {
 		t.RewritePath, t.EmptyRewrite = cmp.Or(rewrite, "/"), false
 	}
 

@@ -127,12 +127,12 @@ func TestContractSites(t *testing.T) {
 	})
 }
 
-func TestContractDomainRefusals(t *testing.T) {
+func TestContractDomainCalls(t *testing.T) {
 	contract(t, func(a *api) {
 		a.expect(400, "already", "PUT", a.org("/domain"), obj{"type": "wildcard", "baseDomain": "Example.com"})
 		a.expect(400, "", "PUT", a.org("/domain"), obj{"type": "wildcard", "baseDomain": "*.example.org"})
 		a.expect(501, "", "PUT", a.org("/domain"), obj{"type": "ns", "baseDomain": "example.org"})
-		a.expect(404, "No DNS records", "GET", a.org(fmt.Sprint("/domain/", a.domainID("example.com"), "/dns-records")), nil)
+		a.expect(200, `"value":"Server IP Address"`, "GET", a.org(fmt.Sprint("/domain/", a.domainID("example.com"), "/dns-records")), nil)
 	})
 }
 

@@ -72,7 +72,7 @@ func routes(manner Manner) map[string]route {
 		"GET site-resource/*/users":      {"listResourceUsers", (*store).getPrivateUsers},
 		"GET site-resource/*/clients":    {"listResourceUsers", (*store).getPrivateMachines},
 
-		// The key holds only the actions that pangolin-sync asks for.
+		// The key lacks these actions, which pangolin-sync never uses.
 		"PUT org/*/resource": {"createResource", nil},
 		"GET target/*":       {"getTarget", nil},
 	}
@@ -86,7 +86,7 @@ func routes(manner Manner) map[string]route {
 	return table
 }
 
-// dispatch checks in Pangolin's order, on which probing a key's actions depends:
+// dispatch checks in Pangolin's order, because probing a key's actions depends on it:
 // JSON syntax, key, route, the objects named, quota, action, and last the body.
 func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
 	c := &call{query: r.URL.Query(), fault: fault}
@@ -94,7 +94,8 @@ func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
 		return refuse(http.StatusRequestEntityTooLarge, "request entity too large")
 	}
 	if len(body) > 0 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
-		if err := json.Unmarshal(body, &c.body); err != nil {
+		err := json.Unmarshal(body, &c.body)
+		if err != nil {
 			return badRequest("The body is not valid JSON: %v", err)
 		}
 	}
@@ -110,10 +111,12 @@ func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
 	if parts[0] != "v1" {
 		return noRoute
 	}
-	if parts = parts[1:]; len(parts) == 0 {
+	parts = parts[1:]
+	if len(parts) == 0 {
 		return reply{status: http.StatusOK, json: object{"message": "Healthy"}}
 	}
-	if answer := checkKey(r.Header.Get("Authorization")); answer.refused() {
+	answer := checkKey(r.Header.Get("Authorization"))
+	if answer.refused() {
 		return answer
 	}
 	if r.Method == http.MethodGet && parts[0] == "orgs" {
@@ -124,10 +127,12 @@ func (s *Server) dispatch(r *http.Request, body []byte, fault Fault) reply {
 		return noRoute
 	}
 	data := s.storeFor(r.Method, fault)
-	if answer := data.resolve(c, parts); answer.refused() {
+	answer = data.resolve(c, parts)
+	if answer.refused() {
 		return answer
 	}
-	if answer := data.authorize(c, r.Method, route); answer.refused() {
+	answer = data.authorize(c, r.Method, route)
+	if answer.refused() {
 		return answer
 	}
 	return route.handle(data, c)
@@ -154,7 +159,7 @@ func checkKey(header string) reply {
 	return reply{}
 }
 
-// resolve finds what the path names. An id that is no number names nothing.
+// resolve finds what the path names. An id that is not a number is not found.
 func (s *store) resolve(c *call, parts []string) reply {
 	id, _ := strconv.Atoi(parts[1])
 	switch parts[0] {
@@ -177,7 +182,8 @@ func (s *store) resolve(c *call, parts []string) reply {
 			return notFound("Site resource", parts[1])
 		}
 	case "target":
-		if c.id, c.resource = id, s.byTarget[id]; c.resource == nil {
+		c.id, c.resource = id, s.byTarget[id]
+		if c.resource == nil {
 			return notFound("Target", parts[1])
 		}
 	case "resource-policy":
@@ -186,7 +192,8 @@ func (s *store) resolve(c *call, parts []string) reply {
 			return notFound("Resource policy", parts[1])
 		}
 	case "resource":
-		if c.resource = s.resources[id]; c.resource == nil {
+		c.resource = s.resources[id]
+		if c.resource == nil {
 			return notFound("Resource", parts[1])
 		}
 		if len(parts) == 4 {
@@ -199,11 +206,13 @@ func (s *store) resolve(c *call, parts []string) reply {
 func (s *store) authorize(c *call, method string, route route) reply {
 	switch route.action {
 	case "setResourceRoles":
-		if _, known := s.rolesByID(c.body.list("roleIds")); !known {
+		_, known := s.rolesByID(c.body.list("roleIds"))
+		if !known {
 			return refuse(http.StatusNotFound, "One or more roles not found")
 		}
 	case "setResourceUsers":
-		if _, known := s.usersByID(c.body.list("userIds")); !known {
+		_, known := s.usersByID(c.body.list("userIds"))
+		if !known {
 			return refuse(http.StatusForbidden, "Key does not have access to one or more specified users")
 		}
 	}

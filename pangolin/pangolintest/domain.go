@@ -44,9 +44,6 @@ func (s *store) getDNSRecords(c *call) reply {
 	if !found {
 		return notFound("Domain", c.name)
 	}
-	if slices.Index(s.Domains, domain) < s.configDomains {
-		return refuse(http.StatusNotFound, "No DNS records found for this domain")
-	}
 	return ok(rows([]string{"*." + domain.Name, domain.Name}, func(name string) object {
 		return object{"domainId": c.name, "recordType": "A", "baseDomain": name, "value": "Server IP Address", "verified": true}
 	}))

@@ -62,7 +62,8 @@ func (s *store) completeResource(r *Resource) {
 	r.Name = cmp.Or(r.Name, r.NiceID)
 	r.Mode = cmp.Or(r.Mode, "http")
 	r.ProxyProtocolVersion = cmp.Or(r.ProxyProtocolVersion, 1)
-	if d, found := s.domain(r.DomainID); !found || joinHost(r.Subdomain, d.Name) != r.FullDomain {
+	d, found := s.domain(r.DomainID)
+	if !found || joinHost(r.Subdomain, d.Name) != r.FullDomain {
 		r.DomainID, r.Subdomain = s.domainOf(r.FullDomain)
 	}
 	r.Roles = slices.DeleteFunc(r.Roles, func(role string) bool { return role == adminRole })

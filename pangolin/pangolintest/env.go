@@ -55,7 +55,8 @@ func Start(tb testing.TB, opts Options) *Env {
 // parallel: use go test -p 1.
 func Each(t *testing.T, test func(t *testing.T, env *Env)) {
 	t.Helper()
-	if url := os.Getenv("PANGOLIN_TEST_URL"); url != "" {
+	url := os.Getenv("PANGOLIN_TEST_URL")
+	if url != "" {
 		t.Run("live", func(t *testing.T) { test(t, startLive(t, url)) })
 		return
 	}
@@ -102,7 +103,8 @@ func send(tb testing.TB, method, url, key string, body any) (int, json.RawMessag
 	tb.Helper()
 	var payload bytes.Buffer
 	if body != nil {
-		if err := json.NewEncoder(&payload).Encode(body); err != nil {
+		err := json.NewEncoder(&payload).Encode(body)
+		if err != nil {
 			tb.Fatalf("%s %s: encode the body: %v", method, url, err)
 		}
 	}

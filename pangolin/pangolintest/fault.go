@@ -79,8 +79,9 @@ func dropConnection(w http.ResponseWriter) {
 	if err != nil {
 		panic(http.ErrAbortHandler) // HTTP/2 resets the stream instead
 	}
-	if tcp, isTCP := conn.(*net.TCPConn); isTCP {
-		_ = tcp.SetLinger(0) // failing that, an orderly close does as well
+	tcp, isTCP := conn.(*net.TCPConn)
+	if isTCP {
+		_ = tcp.SetLinger(0) // if this fails, a normal close works too
 	}
 	_ = conn.Close()
 }

@@ -68,7 +68,8 @@ func isPathGlob(s string) bool {
 // isHeaderValue refuses all but printable ASCII, and a {{template}}.
 func isHeaderValue(s string) bool {
 	for _, after := range strings.Split(s, "{{")[1:] {
-		if end := strings.Index(after, "}"); end > 0 && strings.HasPrefix(after[end:], "}}") {
+		end := strings.Index(after, "}")
+		if end > 0 && strings.HasPrefix(after[end:], "}}") {
 			return false
 		}
 	}
@@ -83,7 +84,8 @@ func isEmail(s string) bool {
 }
 
 func isWhitelistEntry(s string) bool {
-	if domain, wildcard := strings.CutPrefix(s, "*@"); wildcard {
+	domain, wildcard := strings.CutPrefix(s, "*@")
+	if wildcard {
 		return isEmail("anyone@" + domain)
 	}
 	return isEmail(s)

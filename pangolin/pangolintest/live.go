@@ -35,11 +35,13 @@ func startLive(t *testing.T, url string) *Env {
 		Key:          need("PANGOLIN_TEST_KEY"),
 		Sites:        strings.Split(need("PANGOLIN_TEST_SITE"), ","),
 	}
-	if n := len(env.liveResources(t)); n > 0 {
+	n := len(env.liveResources(t))
+	if n > 0 {
 		t.Fatalf("organisation %s has %d resources: live tests delete all that they find, so give them an empty one", env.Org, n)
 	}
 	// The version cannot be read, but only 1.18 ignores an unknown query key.
-	if status, _ := env.Call(t, http.MethodGet, "/org/"+env.Org+"/resources?limit=1", nil); status == http.StatusOK {
+	status, _ := env.Call(t, http.MethodGet, "/org/"+env.Org+"/resources?limit=1", nil)
+	if status == http.StatusOK {
 		env.Manner = Manner118
 	}
 	env.deleteNewAfterTest(t, "/domains", "domains", "domainId", "/org/"+env.Org+"/domain/")
@@ -47,7 +49,8 @@ func startLive(t *testing.T, url string) *Env {
 	env.deleteNewAfterTest(t, "/site-resources?pageSize=1000000", "siteResources", "siteResourceId", "/site-resource/")
 	t.Cleanup(func() {
 		for _, r := range env.liveResources(t) {
-			if status, reply := env.Call(t, http.MethodDelete, r.path(), nil); status != http.StatusOK {
+			status, reply := env.Call(t, http.MethodDelete, r.path(), nil)
+			if status != http.StatusOK {
 				t.Errorf("clean up %s: %d %s", r.path(), status, reply)
 			}
 		}
@@ -100,7 +103,8 @@ func (r liveResource) path() string { return fmt.Sprintf("/resource/%d", r.Resou
 func (e *Env) liveResources(tb testing.TB) []liveResource {
 	tb.Helper()
 	var list struct{ Resources []liveResource }
-	if err := json.Unmarshal(e.get(tb, "/org/"+e.Org+"/resources?pageSize=1000000"), &list); err != nil {
+	err := json.Unmarshal(e.get(tb, "/org/"+e.Org+"/resources?pageSize=1000000"), &list)
+	if err != nil {
 		tb.Fatalf("list resources: %v", err)
 	}
 	return list.Resources
@@ -145,13 +149,14 @@ func (e *Env) admitsLive(tb testing.TB, host string, v Visitor) bool {
 		"host": host, "path": v.Path, "requestIp": v.IP, "badgerVersion": "1.4.0", "headers": headers, "sessions": object{},
 	})
 	var verdict struct{ Valid bool }
-	if err := json.Unmarshal(data, &verdict); err != nil || status != http.StatusOK {
+	err := json.Unmarshal(data, &verdict)
+	if err != nil || status != http.StatusOK {
 		tb.Fatalf("verify a session for %s: %d %s", host, status, data)
 	}
 	return verdict.Valid
 }
 
-// accessCache follows what a live server may still remember, so that a test
+// accessCache tracks what a live server may still have cached, so that a test
 // waits only when a host's settings have changed since it was last asked about.
 type accessCache struct {
 	mu       sync.Mutex
@@ -162,7 +167,8 @@ type accessCache struct {
 // ask returns once the server's answer will be fresh. Call done when it has come.
 func (c *accessCache) ask(host, settings string) (done func()) {
 	c.mu.Lock()
-	if before, asked := c.settings[host]; asked && before != settings {
+	before, asked := c.settings[host]
+	if asked && before != settings {
 		time.Sleep(time.Until(c.expires))
 		c.settings = nil
 	}

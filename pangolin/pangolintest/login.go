@@ -12,7 +12,8 @@ func (s *store) getRoles(c *call) reply {
 }
 
 func (s *store) setRoles(c *call) reply {
-	if err := strict(fields{"roleIds!": listOf(positive())}).check(c.body); err != nil {
+	err := strict(fields{"roleIds!": listOf(positive())}).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	roles, _ := s.rolesByID(c.body.list("roleIds"))
@@ -32,7 +33,8 @@ func (s *store) getUsers(c *call) reply {
 }
 
 func (s *store) setUsers(c *call) reply {
-	if err := strict(fields{"userIds!": listOf(anyText())}).check(c.body); err != nil {
+	err := strict(fields{"userIds!": listOf(anyText())}).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	users, _ := s.usersByID(c.body.list("userIds"))
@@ -48,7 +50,8 @@ func (s *store) setWhitelist(c *call) reply {
 	entries := where(listOf(textThat(isWhitelistEntry, "Invalid email address")), func(list []any) string {
 		return unless(s.Manner != Manner118 || len(list) <= maxWhitelist118, "Too big: expected array to have <=50 items")
 	})
-	if err := strict(fields{"emails!": entries}).check(c.body); err != nil {
+	err := strict(fields{"emails!": entries}).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	if !c.resource.WhitelistEnabled {
@@ -71,7 +74,8 @@ func (s *store) replaceWhitelist(r *Resource, emails []string) {
 }
 
 func (s *store) setPassword(c *call) reply {
-	if err := strict(fields{"password!": credential()}).check(c.body); err != nil {
+	err := strict(fields{"password!": credential()}).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	s.setSecret(c.resource, c.resource.password(), c.body.text("password"))
@@ -79,7 +83,8 @@ func (s *store) setPassword(c *call) reply {
 }
 
 func (s *store) setPincode(c *call) reply {
-	if err := strict(fields{"pincode!": textThat(isPincode, "Invalid string: expected 6 digits").orNull()}).check(c.body); err != nil {
+	err := strict(fields{"pincode!": textThat(isPincode, "Invalid string: expected 6 digits").orNull()}).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	s.setSecret(c.resource, c.resource.pincode(), c.body.text("pincode"))
@@ -90,7 +95,8 @@ func (s *store) setPincode(c *call) reply {
 func (s *store) setHeaderAuth(c *call) reply {
 	r, body := c.resource, c.body
 	f := fields{"user!": credential(), "password!": credential(), "extendedCompatibility!": boolean().orNull()}
-	if err := strict(f).check(body); err != nil {
+	err := strict(f).check(body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	value := body.text("user") + ":" + body.text("password")

@@ -40,7 +40,7 @@ func (o object) number(key string) int {
 
 func (o object) flag(key string) bool { return o[key] == true }
 
-// notOff is for the switches that are on unless something is said.
+// notOff is for the switches that are on by default.
 func (o object) notOff(key string) bool { return o[key] != false }
 
 func (o object) list(key string) []any {
@@ -84,7 +84,8 @@ func (o object) patch(fields map[string]any) {
 		case *bool:
 			*field = o.flag(key)
 		case **bool:
-			if *field = nil; o[key] != nil {
+			*field = nil
+			if o[key] != nil {
 				*field = new(o.flag(key))
 			}
 		case *[]Header:

@@ -10,10 +10,11 @@ const (
 	defaultLimit    = 1000
 )
 
-// byPage answers a list in the page and pageSize dialect. A bad value falls back
+// byPage answers a list that is paged with page and pageSize. A bad value falls back
 // to the default.
 func byPage[T any](s *store, c *call, name string, items []T, view func(T) object) reply {
-	if err := c.checkQuery("page", "pageSize", "query"); err != nil && s.strictQuery(name) {
+	err := c.checkQuery("page", "pageSize", "query")
+	if err != nil && s.strictQuery(name) {
 		return badRequest("%v", err)
 	}
 	page, _ := c.queryNumber("page", 1, 1)
@@ -24,9 +25,10 @@ func byPage[T any](s *store, c *call, name string, items []T, view func(T) objec
 	})
 }
 
-// byOffset answers a list in the limit and offset dialect.
+// byOffset answers a list that is paged with limit and offset.
 func byOffset[T any](s *store, c *call, name string, items []T, view func(T) object) reply {
-	if err := c.checkQuery("limit", "offset"); err != nil && s.strictQuery(name) {
+	err := c.checkQuery("limit", "offset")
+	if err != nil && s.strictQuery(name) {
 		return badRequest("%v", err)
 	}
 	limit, limitValid := c.queryNumber("limit", 1, defaultLimit)
@@ -40,8 +42,8 @@ func byOffset[T any](s *store, c *call, name string, items []T, view func(T) obj
 	})
 }
 
-// strictQuery is false for the lists on which 1.18 passes over unknown keys, and
-// so answers the wrong dialect with a default page.
+// strictQuery is false for the lists on which 1.18 ignores unknown keys, and so
+// answers the wrong kind of paging with a default page.
 func (s *store) strictQuery(list string) bool {
 	return s.Manner != Manner118 || list == "domains" || list == "users"
 }

@@ -45,7 +45,7 @@ func (s *Server) storeFor(method string, fault Fault) *store {
 func (s *store) clone() *store {
 	c := &store{Options: s.withDefaults(), labels: slices.Clone(s.labels), last: s.last}
 	c.reset()
-	c.private, c.requestLog, c.configDomains = clonePrivate(s.private), slices.Clone(s.requestLog), s.configDomains
+	c.private, c.requestLog = clonePrivate(s.private), slices.Clone(s.requestLog)
 	c.Sites, c.redirects = slices.Clone(s.Sites), slices.Clone(s.redirects)
 	for _, r := range s.resources {
 		c.index(new(r.clone()))

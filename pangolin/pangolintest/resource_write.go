@@ -51,7 +51,8 @@ func (s *store) resourceSchema(r *Resource) schema {
 
 func (s *store) updateResource(c *call) reply {
 	r, body := c.resource, c.body
-	if err := s.resourceSchema(r).check(body); err != nil {
+	err := s.resourceSchema(r).check(body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	policy := body.number("resourcePolicyId")
@@ -68,7 +69,8 @@ func (s *store) updateResource(c *call) reply {
 		// Up to 1.22, leaving the key out counts as a change of policy, although the policy stays.
 		s.write(r, r.eraseOverrides)
 	}
-	if other := s.byNiceID[body.text("niceId")]; other != nil && other != r {
+	other := s.byNiceID[body.text("niceId")]
+	if other != nil && other != r {
 		return refuse(http.StatusConflict, "A resource with niceId %q already exists", other.NiceID)
 	}
 	host, answer := s.requestedHost(r, body)
@@ -108,13 +110,15 @@ func (s *store) updateResource(c *call) reply {
 				"maintenanceTitle": &r.MaintenanceTitle, "maintenanceMessage": &r.MaintenanceMessage,
 			})
 		}
-		if d, moved := s.domain(body.text("domainId")); moved && host == d.Name {
+		d, moved := s.domain(body.text("domainId"))
+		if moved && host == d.Name {
 			r.Subdomain = ""
 		}
 	})
 	view := s.resourceView(r)
 	for key, value := range view {
-		if headers, isHeaders := value.([]Header); isHeaders {
+		headers, isHeaders := value.([]Header)
+		if isHeaders {
 			view[key] = headersAsText(headers)
 		}
 	}

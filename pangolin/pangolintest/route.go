@@ -29,7 +29,8 @@ type router struct {
 func (s State) Route(host, path string) Routed {
 	var matching []*router
 	for i := range s.Resources {
-		if r := &s.Resources[i]; r.Enabled && r.Mode == "http" && r.serves(host) {
+		r := &s.Resources[i]
+		if r.Enabled && r.Mode == "http" && r.serves(host) {
 			matching = append(matching, slices.DeleteFunc(r.routers(), func(ro *router) bool { return !ro.matches(path) })...)
 		}
 	}
@@ -48,14 +49,16 @@ func (r *Resource) routers() []*router {
 			continue
 		}
 		description := t.describe(r.ID)
-		if ro := byDescription[description]; ro != nil {
+		ro := byDescription[description]
+		if ro != nil {
 			ro.targets = append(ro.targets, t)
 			continue
 		}
-		ro := &router{Target: t, targets: []Target{t}}
+		ro = &router{Target: t, targets: []Target{t}}
 		byDescription[description] = ro
 		key := routerKey(description)
-		if i, taken := byKey[key]; taken {
+		i, taken := byKey[key]
+		if taken {
 			routers[i] = ro // the earlier one vanishes
 			continue
 		}
@@ -132,7 +135,8 @@ func (t Target) rewrite(path string) string {
 		return path
 	}
 	pattern, replacement := t.pathPattern(), rooted(t.RewritePath)
-	switch kind := t.RewritePathType; {
+	kind := t.RewritePathType
+	switch {
 	case kind == "regex":
 		replacement = t.RewritePath
 	case kind == "exact" && t.PathMatchType == "regex":

@@ -61,11 +61,13 @@ func (s *store) listRules(c *call) reply {
 }
 
 func (s *store) createRule(c *call) reply {
-	if err := strict(s.ruleFields("!")).check(c.body); err != nil {
+	err := strict(s.ruleFields("!")).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	r, rule := c.resource, Rule{Enabled: true}
-	if answer := s.patchRule(&rule, c); answer.refused() {
+	answer := s.patchRule(&rule, c)
+	if answer.refused() {
 		return answer
 	}
 	rule.ID = s.last.rule.next()
@@ -74,7 +76,8 @@ func (s *store) createRule(c *call) reply {
 }
 
 func (s *store) updateRule(c *call) reply {
-	if err := strict(s.ruleFields("")).check(c.body); err != nil {
+	err := strict(s.ruleFields("")).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	r := s.byRule[c.id]
@@ -86,7 +89,8 @@ func (s *store) updateRule(c *call) reply {
 	}
 	stored := &r.Rules[slices.IndexFunc(r.Rules, func(rule Rule) bool { return rule.ID == c.id })]
 	rule := *stored
-	if answer := s.patchRule(&rule, c); answer.refused() {
+	answer := s.patchRule(&rule, c)
+	if answer.refused() {
 		return answer
 	}
 	s.write(r, func() { *stored = rule })
@@ -124,7 +128,7 @@ func (s *store) replaceRules(c *call) reply {
 	return ok(object{})
 }
 
-// deleteRule goes by the rule's id alone, whichever resource the path names.
+// deleteRule uses only the rule's id, whichever resource the path names.
 func (s *store) deleteRule(c *call) reply {
 	if c.id <= 0 {
 		return badRequest(`Validation error: Invalid input at "ruleId"`)
@@ -144,7 +148,8 @@ func (s *store) patchRule(rule *Rule, c *call) reply {
 	c.body.patch(map[string]any{
 		"action": &rule.Action, "match": &rule.Match, "value": &rule.Value, "priority": &rule.Priority, "enabled": &rule.Enabled,
 	})
-	if complaint := s.ruleComplaint(rule.Match, rule.Value); complaint != "" && c.body.has("value") {
+	complaint := s.ruleComplaint(rule.Match, rule.Value)
+	if complaint != "" && c.body.has("value") {
 		return badRequest("%s provided", complaint)
 	}
 	return reply{}

@@ -16,7 +16,7 @@ type schema func(v any, at string) []issue
 
 type issue struct {
 	text, at  string
-	wrongType bool // the value is not fit for further checks
+	wrongType bool // further checks would make no sense
 }
 
 // fields are the keys of an object. One that ends in ! is required.
@@ -55,13 +55,15 @@ func where[T any](s schema, complain func(T) string) schema {
 		if !fits || slices.ContainsFunc(issues, func(i issue) bool { return i.wrongType }) {
 			return issues
 		}
-		if text := complain(value); text != "" {
+		text := complain(value)
+		if text != "" {
 			issues = append(issues, issue{text: text, at: at})
 		}
 		return issues
 	}
 }
 
+// unless returns the complaint, or "" if all is fine.
 func unless(fine bool, complaint string) string {
 	if fine {
 		return ""
@@ -71,7 +73,8 @@ func unless(fine bool, complaint string) string {
 
 func typed[T any](name string) schema {
 	return func(v any, at string) []issue {
-		if _, fits := v.(T); !fits {
+		_, fits := v.(T)
+		if !fits {
 			return []issue{{text: "Invalid input: expected " + name, at: at, wrongType: true}}
 		}
 		return nil
@@ -127,18 +130,19 @@ func listOf(item schema) schema {
 	}
 }
 
-// loose passes over unknown keys, as a blueprint does.
+// loose ignores unknown keys, as a blueprint does.
 func loose(f fields) schema {
 	keys := slices.Sorted(maps.Keys(f))
 	return func(v any, at string) []issue {
-		if issues := typed[map[string]any]("object")(v, at); issues != nil {
+		issues := typed[map[string]any]("object")(v, at)
+		if issues != nil {
 			return issues
 		}
-		var issues []issue
 		for _, key := range keys {
 			name, required := strings.CutSuffix(key, "!")
 			path := strings.TrimPrefix(at+"."+name, ".")
-			if value, given := asObject(v)[name]; given {
+			value, given := asObject(v)[name]
+			if given {
 				issues = append(issues, f[key](value, path)...)
 			} else if required {
 				issues = append(issues, issue{text: "Invalid input: received undefined", at: path, wrongType: true})

@@ -49,7 +49,6 @@ func New(opts Options) *Server {
 	s := &Server{routes: routes(opts.Manner), store: store{Options: opts.withDefaults()}}
 	s.store.reset()
 	s.store.setSites(s.store.Sites)
-	s.store.configDomains = len(s.store.Domains)
 	return s
 }
 

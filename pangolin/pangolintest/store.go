@@ -11,12 +11,11 @@ import (
 // from costing more as the organisation grows.
 type store struct {
 	Options
-	blueprints    []string
-	private       []PrivateResource
-	requestLog    []loggedRequest
-	configDomains int // how many of the domains come from the server's config file
-	redirects     []Redirect
-	labels        []string // never shrinks; a label's id is its position, from 1
+	blueprints []string
+	private    []PrivateResource
+	requestLog []loggedRequest
+	redirects  []Redirect
+	labels     []string // never shrinks; a label's id is its position, from 1
 
 	resources map[int]*Resource
 	byNiceID  map[string]*Resource

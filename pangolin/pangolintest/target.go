@@ -36,14 +36,17 @@ func (s *store) listTargets(c *call) reply {
 func (s *store) createTarget(c *call) reply {
 	f := targetFields()
 	f["port!"], f["method"], f["hcEnabled"], f["priority"] = port(), anyText().orNull(), boolean(), integer(1, 1000).orNull()
-	if err := strict(f).check(c.body); err != nil {
+	err := strict(f).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	t := Target{Enabled: true, Health: "unknown"}
-	if answer := s.patchTarget(&t, c.body); answer.refused() {
+	answer := s.patchTarget(&t, c.body)
+	if answer.refused() {
 		return answer
 	}
-	if _, site := s.site(t.Site); site.Type == "wireguard" && !isIP(t.IP) {
+	_, site := s.site(t.Site)
+	if site.Type == "wireguard" && !isIP(t.IP) {
 		return badRequest("Target IP is not within the site subnet")
 	}
 	if t.HealthCheck.Enabled {
@@ -57,12 +60,14 @@ func (s *store) createTarget(c *call) reply {
 func (s *store) updateTarget(c *call) reply {
 	f := targetFields()
 	f["port"], f["method"], f["hcEnabled"], f["priority"] = port(), text(1, 10).orNull(), boolean().orNull(), integer(1, 1000)
-	if err := strict(f).check(c.body); err != nil {
+	err := strict(f).check(c.body)
+	if err != nil {
 		return badRequest("%v", err)
 	}
 	stored := &c.resource.Targets[slices.IndexFunc(c.resource.Targets, func(t Target) bool { return t.ID == c.id })]
 	t := *stored
-	if answer := s.patchTarget(&t, c.body); answer.refused() {
+	answer := s.patchTarget(&t, c.body)
+	if answer.refused() {
 		return answer
 	}
 	if c.body.null("pathMatchType") {
@@ -71,7 +76,8 @@ func (s *store) updateTarget(c *call) reply {
 	// Unlike all other fields, these two are lost unless they are sent again.
 	t.HealthCheck.Enabled, t.HealthCheck.Headers = c.body.flag("hcEnabled"), c.body.headers("hcHeaders")
 
-	switch _, site := s.site(t.Site); {
+	_, site := s.site(t.Site)
+	switch {
 	case site.Type != "newt", c.body.has("hcEnabled") && !t.HealthCheck.Enabled:
 		t.Health = "unknown"
 	case t.HealthCheck.Enabled && !stored.HealthCheck.Enabled:
