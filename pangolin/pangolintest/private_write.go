@@ -105,11 +105,12 @@ func (s *store) updatePrivate(c *call) reply {
 	}
 	failed := refuse(http.StatusInternalServerError, "Failed to update site resource")
 	p := *c.private
-	if s.Manner == Manner118 {
+	switch {
+	case s.Manner == Manner118:
 		p.Alias, p.FullDomain = "", ""
-	} else if !c.body.hasAny(p.settings()) {
+	case !c.body.hasAny(p.settings()):
 		return failed // the server's SQL statement has nothing to set
-	} else if c.body.has("mode") {
+	case c.body.has("mode"):
 		p.DisableICMP, p.FullDomain = false, ""
 	}
 	answer := s.patchPrivate(&p, c.body)
