@@ -8,6 +8,8 @@
 package desired
 
 import (
+	"slices"
+
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/gateway"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/ingress"
@@ -52,7 +54,7 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 	all.Add(gateways.Set)
 	all.Add(service.Translate(objects, env))
 
-	problems := append(all.Problems, misplacedExpose(objects)...)
+	problems := slices.Concat(all.Problems, objects.Warnings, misplacedExpose(objects))
 	if len(all.Sources) == 0 {
 		problems = append(problems, nothingSelected(config.Classes, ingresses.OtherClasses, gateways.OtherRoutes))
 	}

@@ -30,6 +30,8 @@ type sourceCase struct {
 	reportedBy gatewayv1.GatewayController
 	// live has the keys of namespace shop's resources.
 	live []string
+	// liveTarget is the address of each live resource's target.
+	liveTarget string
 	// want has a line for each target, held key and problem.
 	want []string
 	// says is a part of one problem's message.
@@ -37,6 +39,13 @@ type sourceCase struct {
 }
 
 func (c sourceCase) resolve(t *testing.T) (*desired.Translation, desired.Result) {
+	t.Helper()
+	objects, config, org := c.inputs(t)
+	translation := desired.Translate(objects, config)
+	return translation, translation.Resolve(org, nil)
+}
+
+func (c sourceCase) inputs(t testing.TB) (*source.Objects, *desired.Config, *desired.Organisation) {
 	t.Helper()
 	backends := []string{}
 	for _, name := range []string{"web", "api", "db"} {
@@ -68,14 +77,14 @@ func (c sourceCase) resolve(t *testing.T) (*desired.Translation, desired.Result)
 	for _, key := range c.live {
 		resource := plan.ResourceAt(key)
 		resource.Identifier = plan.Identifier("prod", "shop", key)
+		resource.Name, resource.Targets = "shop-app-app", []plan.Target{{Host: c.liveTarget}}
 		live = append(live, &plan.Live{Resource: resource})
 	}
-	translation := desired.Translate(objects, config)
-	return translation, translation.Resolve(&desired.Organisation{
+	return objects, config, &desired.Organisation{
 		Domains: []pangolin.Domain{{Name: "example.com", Verified: true}},
 		Sites:   []pangolin.Site{{NiceID: "edge", Type: "newt"}},
-		Live: live,
-	}, nil)
+		Live:    live,
+	}
 }
 
 func runSourceCases(t *testing.T, cases []sourceCase) {

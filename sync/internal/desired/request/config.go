@@ -30,7 +30,7 @@ type Config struct {
 	// ClusterIP makes targets use a Service's IP address instead of its name.
 	ClusterIP bool
 	// Defaults and each of Profiles map annotation keys to values.
-	Defaults    map[string]string
+	Defaults  map[string]string
 	Profiles  map[string]map[string]string
 	Upstreams map[string]Upstream
 
