@@ -144,20 +144,26 @@ func (m *Matching) withhold(code string, objection func(*Change) string) {
 }
 
 // unsureNamespaces finds those with an error on a host that has no resource.
-// That host may be a mistyping of the one that is about to be deleted.
+// That host may be a mistyping of the one that is about to be deleted. So may
+// a port, which an annotation can set, and a host that has several sources.
 func (m *Matching) unsureNamespaces() map[string]string {
-	served := map[[2]string]bool{}
+	served, certain := map[[2]string]bool{}, map[[2]string]bool{}
 	for _, host := range m.hosts {
 		if host.Live != nil && host.State != Unwanted {
-			served[[2]string{host.Key, host.Namespace}] = true
+			at := [2]string{host.Key, host.Namespace}
+			served[at], certain[at] = true, len(host.Sources) == 1 && host.Live.Kind != KindPort
 		}
 	}
 	unsure := map[string]string{}
 	for _, p := range m.problems {
-		if p.Severity != Error || p.Namespace == "" || p.Source == "" || served[[2]string{p.Key, p.Namespace}] {
+		at := [2]string{p.Key, p.Namespace}
+		if p.Severity != Error || p.Namespace == "" || p.Source == "" || certain[at] {
 			continue
 		}
 		why := fmt.Sprintf("%s has an error and no resource, so it may be meant for this one; fix or remove it first", p.Source)
+		if served[at] {
+			why = fmt.Sprintf("%s has an error on %s, and may be meant for this one instead; fix or remove it first", p.Source, p.Key)
+		}
 		if old, ok := unsure[p.Namespace]; !ok || why < old {
 			unsure[p.Namespace] = why
 		}

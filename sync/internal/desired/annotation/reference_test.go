@@ -26,7 +26,8 @@ metadata:
 - The first of these decides a key: the annotation, [ingress-nginx's](#ingress-nginx), the
   [profile](access.md#profiles-and-defaults), ´--default´, the default below.
 - Removing an annotation restores its default, and an edit in the dashboard is undone.
-- An unknown key or a bad value is an error, which holds the host as it is.
+- An unknown key or a bad value is an error, which holds the host as it is. So is protection under a mistyped
+  prefix, such as ´pangolin.ingres.k8s.io/´.
 - A list takes commas, lines or a JSON array. An empty value clears a text or a list, except for Secrets, sites
   and ´allow-source-range´.
 - Backend and health check keys apply to a source's own paths. Sources that share a host must agree on the keys

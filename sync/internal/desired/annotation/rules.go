@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/pangolinsync/pangolin-sync/internal/yamldoc"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -51,16 +49,18 @@ func parseRules(text string) ([]plan.Rule, error) {
 	if len(documents) == 0 {
 		return nil, nil
 	}
-	var entries []map[string]yaml.Node
-	if len(documents) > 1 || documents[0].Decode(&entries) != nil {
+	// yaml.Node.Decode is not used, because its time grows with the square of a map's size.
+	var entries []map[string]string
+	_, err = new(yamldoc.Filler).Fill(documents[0], &entries)
+	if len(documents) > 1 || err != nil {
 		return nil, errors.New("the value is not a list of rules; " + example)
 	}
 	var rules []plan.Rule
 	for i, entry := range entries {
-		if len(entry) != 3 || entry["action"].Value == "" || entry["match"].Value == "" || entry["value"].Value == "" {
+		if len(entry) != 3 || entry["action"] == "" || entry["match"] == "" || entry["value"] == "" {
 			return nil, fmt.Errorf("rule %d must have action, match and value, and nothing else; %s", i+1, example)
 		}
-		rule, err := parseRule(entry["action"].Value, entry["match"].Value, entry["value"].Value)
+		rule, err := parseRule(entry["action"], entry["match"], entry["value"])
 		if err != nil {
 			return nil, fmt.Errorf("rule %d: %w", i+1, err)
 		}

@@ -15,8 +15,8 @@ import (
 // repeat written out. Two things cost far more to parse than their length.
 const (
 	regexBudget      = 200_000
-	unicodeClassCost = 500  // \pL has hundreds of ranges
-	foldedRangeCost  = 5000 // under (?i), the parser visits each character of a range
+	unicodeClassCost = 500    // \pL has hundreds of ranges
+	foldedRangeCost  = 10_000 // under (?i), the parser visits each character of a range
 )
 
 var (
