@@ -173,6 +173,7 @@ func badManifests() map[string]struct{ text, want string } {
 		"untyped item":     {"apiVersion: v1\nkind: List\nitems:\n- metadata: {name: a}", "stdin:4: the object has no kind"},
 		"one page":         {"{apiVersion: v1, kind: ServiceList, metadata: {continue: x}, items: []}", "one page of a longer one"},
 		"misspelled kind":  {"{apiVersion: networking.k8s.io/v1, kind: ingres}", `unknown kind "ingres"; did you mean "Ingress"?`},
+		"full-width kind":  {"{apiVersion: networking.k8s.io/v1, kind: Ｉｎｇｒｅｓｓ}", `did you mean "Ingress"?`},
 		"misspelled group": {"{apiVersion: networking.k8.io/v1, kind: Ingress}", "use networking.k8s.io/v1"},
 		"unknown version":  {"{apiVersion: networking.k8s.io/v2, kind: Ingress}", "use networking.k8s.io/v1"},
 		"no version":       {"kind: Ingress", `cannot have apiVersion ""`},

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/width"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -38,8 +39,10 @@ func isOtherProject(apiVersion string, kind kind) bool {
 	return strings.Contains(group, ".") && group != networkingv1.GroupName && !withinEdits(group, ownGroup, 2)
 }
 
-// withinEdits reports whether so many edits turn a into b, ignoring case.
+// withinEdits reports whether so many edits turn a into b, ignoring case and
+// full-width letters.
 func withinEdits(a, b string, edits int) bool {
+	a = width.Fold.String(a)
 	return max(len(a)-len(b), len(b)-len(a)) <= edits &&
 		levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b)) <= edits
 }
