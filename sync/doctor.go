@@ -2,15 +2,13 @@ package sync
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"errors"
 
-	"github.com/pangolinsync/pangolin-sync/internal/reason"
-	"github.com/pangolinsync/pangolin-sync/internal/text"
-	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
-	"github.com/pangolinsync/pangolin-sync/sync/internal/remote"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/doctor"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/input"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
 // Verdict is how a check came out.
@@ -42,113 +40,104 @@ type DiagnoseOptions struct {
 	As string
 }
 
-// doctor is one diagnosis. A check that fails leaves its part of the run empty,
-// and those that need that part are skipped.
-type doctor struct {
-	*run
-	DiagnoseOptions
-	findings []Finding
-}
-
 // Diagnose checks the settings, Pangolin and the cluster, as far as it can get.
 // It changes nothing, anywhere.
 func (s *Syncer) Diagnose(ctx context.Context, options DiagnoseOptions) []Finding {
-	ctx, cancel := s.limit(ctx)
+	ctx, cancel := s.withTimeout(ctx)
 	defer cancel()
-	d := &doctor{run: &run{Syncer: s}, DiagnoseOptions: options}
-	noCluster := d.connectCluster()
+	o, report := &s.options, &doctor.Report{}
+	side, kubeErr := s.connectKube()
 
-	listed := d.checkSettings(ctx) && d.checkPangolin(ctx)
-	if d.client != nil {
-		defer d.client.Close()
+	api := doctor.Pangolin{Report: report, Org: o.Pangolin.Org, Owner: o.Owner, Sites: o.Sites, ReadOnly: options.ReadOnly}
+	api.Client = s.diagnoseSettings(ctx, report, side.cluster)
+	apiWorks := false
+	if api.Client != nil {
+		defer api.Client.Close()
+		apiWorks = api.Check(ctx)
 	}
-	if d.checkCluster(ctx, noCluster) || len(s.options.Files) > 0 {
-		d.checkSources(ctx, listed)
+
+	if kubeErr == nil && side.cluster != nil && options.As != "" {
+		side, kubeErr = s.impersonate(side.cluster, options.As)
 	}
-	if d.cluster != nil {
-		d.checkRBAC(ctx)
+	cluster := doctor.Cluster{
+		Report: report, Cluster: side.cluster, Store: side.store, User: options.As, Namespaces: o.Namespaces,
+		GatewayAPI: o.GatewayAPI, LoadBalancers: o.LoadBalancers, WriteResourceID: o.WriteResourceID,
+		ReadOnly: options.ReadOnly, Watch: options.Watch, LeaderElect: options.LeaderElect,
 	}
-	return d.findings
+	switch {
+	case len(o.Files) > 0:
+		report.Add("cluster", doctor.Skipped, "-f never contacts one")
+		s.diagnoseSources(ctx, side.reader, api, apiWorks)
+	case errors.Is(kubeErr, kube.ErrNoCluster) && options.As == "" && !options.Watch:
+		report.Add("cluster", doctor.Skipped, "%v", kubeErr)
+	case kubeErr != nil:
+		report.Fail("cluster", kubeErr)
+	case cluster.Check(ctx):
+		needs := s.diagnoseSources(ctx, side.reader, api, apiWorks)
+		cluster.CheckRBAC(ctx, needs.Secrets)
+	}
+
+	findings := make([]Finding, len(report.Findings))
+	for i, finding := range report.Findings {
+		findings[i] = Finding{Check: finding.Check, Verdict: Verdict(finding.Verdict), Message: finding.Message}
+	}
+	return findings
 }
 
-func (d *doctor) find(check string, verdict Verdict, format string, args ...any) {
-	d.findings = append(d.findings, Finding{check, verdict, fmt.Sprintf(format, args...)})
-}
-
-// fail reports each of the errors that err joins.
-func (d *doctor) fail(check string, err error) {
-	for _, line := range text.ErrorLines(err) {
-		d.find(check, Failed, "%s", line)
+func (s *Syncer) impersonate(cluster *kube.Cluster, user string) (kubeSide, error) {
+	cluster, err := cluster.As(user)
+	if err != nil {
+		return kubeSide{}, err
 	}
+	return s.sideOf(cluster), nil
 }
 
-// checkSettings reports whether there is a client for Pangolin.
-func (d *doctor) checkSettings(ctx context.Context) bool {
-	o := d.options
+// diagnoseSettings returns a client for Pangolin, or nil if the settings allow none.
+func (s *Syncer) diagnoseSettings(ctx context.Context, report *doctor.Report, cluster *kube.Cluster) *pangolin.Client {
+	o := &s.options
 	if err := o.require(Publish); err != nil {
-		d.fail("settings", err)
+		report.Fail("settings", err)
 	}
-	var err error
 	switch {
 	case o.Pangolin.BaseURL == "" || o.Pangolin.Org == "" || o.Pangolin.Key+o.KeyFile+o.KeySecret == "":
-	case o.KeySecret != "" && d.cluster == nil:
+	case o.KeySecret != "" && cluster == nil:
 		if len(o.Files) == 0 {
-			d.find("settings", Failed, "--pangolin-api-key-secret needs a cluster; pass --kubeconfig, or set PANGOLIN_API_KEY instead")
+			report.Add("settings", doctor.Failed, "--pangolin-api-key-secret needs a cluster; pass --kubeconfig, or set PANGOLIN_API_KEY instead")
 		}
 	default:
-		if err = d.connectPangolin(ctx); err == nil {
-			return true
+		client, _, err := s.connectPangolin(ctx, cluster)
+		if err == nil {
+			return client
 		}
-		d.fail("settings", err)
+		report.Fail("settings", err)
 	}
-	d.find("pangolin", Skipped, "it cannot be asked without the settings above")
-	return false
+	report.Add("pangolin", doctor.Skipped, "it cannot be asked without the settings above")
+	return nil
 }
 
-// checkSources sums up what a plan would say of them. With listed set it holds
-// them against the organisation too.
-func (d *doctor) checkSources(ctx context.Context, listed bool) {
-	if err := d.readSources(ctx); err != nil {
-		d.fail("sources", err)
-		return
+// diagnoseSources sums up what a plan would say of the sources, and returns what
+// they need. If the API works, it also checks them against the organisation.
+func (s *Syncer) diagnoseSources(ctx context.Context, reader input.Reader, api doctor.Pangolin, apiWorks bool) desired.Needs {
+	sources, err := input.Read(ctx, reader, s.config)
+	if err != nil {
+		api.Fail("sources", err)
+		return sources.Needs
 	}
-	needs := d.translation.Needs()
-	if err := d.readSecrets(ctx, needs.Secrets, false); err != nil {
-		d.fail("sources", err)
-		return
-	}
-	var org *desired.Organisation
-	if listed {
-		var err error
-		if d.remote, err = remote.Read(ctx, d.client, remote.Options{Roles: needs.Roles, Users: needs.Users, Concurrency: 1}); err != nil {
-			d.fail("sources", err)
-			return
+	var organisation *desired.Organisation
+	if apiWorks {
+		r := run{Syncer: s, client: api.Client}
+		org, err := r.readPangolin(ctx, sources.Needs)
+		if err != nil {
+			api.Fail("sources", err)
+			return sources.Needs
 		}
-		org = d.organisation(d.remote.Live())
+		organisation = r.organisation(org, org.Live())
 	}
-
-	want := d.resolve(org)
-	var homeless []string
-	others := slices.DeleteFunc(slices.Clone(want.Problems), func(p plan.Problem) bool {
-		if p.Reason == reason.UnknownDomain {
-			homeless = append(homeless, p.Key)
-		}
-		return p.Reason == reason.UnknownDomain
-	})
-	if len(homeless) > 0 {
-		d.find("domains", Failed, "no verified domain serves %s; add one in the dashboard, or correct the sources", text.Some(sortedSet(homeless)))
+	want := s.resolve(sources, organisation)
+	api.CheckDomainsOf(want)
+	if apiWorks {
+		api.CheckSitesOf(want.Wanted, organisation.Sites)
 	}
-	if listed {
-		d.checkAnnotatedSites(want.Wanted)
-	}
-	asked := fmt.Sprintf("%s, %s", text.Count(len(d.translation.Sources), "source"), text.Count(len(want.Wanted), "host"))
-	if len(others) == 0 {
-		d.find("sources", Passed, "%s", asked)
-		return
-	}
-	var all plan.Plan
-	all.Report(others...) // the errors come first
-	first := all.Problems[0]
-	d.find("sources", Warned, "%s, %s, which `pangolin-sync plan` lists. The first: %s",
-		asked, text.Count(len(all.Problems), "problem"), strings.TrimPrefix(first.Source+": "+first.Message, ": "))
+	api.CheckSources(len(sources.Translation.Sources), want)
+	return sources.Needs
 }

@@ -18,3 +18,9 @@ func (s *Syncer) SkipSleep(instead func()) *Syncer {
 	}
 	return s
 }
+
+// WithClock has the Syncer check the age of its Lease by this clock.
+func (s *Syncer) WithClock(now func() time.Time) *Syncer {
+	s.now = now
+	return s
+}

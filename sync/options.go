@@ -13,13 +13,14 @@ import (
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/feedback"
 )
 
 // Options are a run's settings. Most mirror a flag, and the command reference
 // describes those. Start from [DefaultOptions].
 type Options struct {
 	Owner string
-	// Pangolin.Key gives way to KeyFile and KeySecret, which each run reads anew.
+	// Pangolin.Key is used only without KeyFile and KeySecret, which each run reads again.
 	Pangolin                      pangolin.Config
 	KeyFile                       string
 	KeySecret, KeySecretNamespace string
@@ -28,7 +29,7 @@ type Options struct {
 	Files               []string
 	Stdin               io.Reader
 	Kubeconfig, Context string
-	// Namespaces limits the view. Empty means all of them.
+	// Namespaces are those to read and to delete in. Empty means all of them.
 	Namespaces                []string
 	IngressClasses            []string
 	GatewayAPI, LoadBalancers bool
@@ -64,9 +65,14 @@ type Options struct {
 	WriteResourceID bool
 	// Stop names what [Destroy] stops first: "cronjob/NAME" or "deployment/NAME".
 	Stop string
+	// DestroyAll has [Destroy] limited only by Namespaces.
+	DestroyAll bool
+	// Given names the flags that the user has set. It lets "allowed-ports" and
+	// "ingress-class" limit a [Destroy] even when they have their default values.
+	Given []string
 
 	Logger *slog.Logger
-	// Progress hears of long work, from one goroutine at a time.
+	// Progress is called during long work, from one goroutine at a time.
 	Progress func(task string, done, total int)
 }
 
@@ -117,7 +123,7 @@ func (o *Options) check() error {
 	fault(o.Audit < 0, "--audit is %d; use 0 or more", o.Audit)
 	fault(min(o.Timeout, o.LockTimeout, o.Pangolin.Timeout) < 0, "a timeout is negative; use a duration such as 30s")
 	fault(o.KeyFile != "" && o.KeySecret != "", "--api-key-file and --pangolin-api-key-secret are both set; keep one")
-	fault(o.PublishAddress != "" && !isAddress(o.PublishAddress), "--publish-address %q is not an IP address or a lower-case host name; give it with no scheme or port", o.PublishAddress)
+	fault(o.PublishAddress != "" && !feedback.IsAddress(o.PublishAddress), "--publish-address %q is not an IP address or a lower-case host name; give it with no scheme or port", o.PublishAddress)
 	return errors.Join(faults...)
 }
 
@@ -134,6 +140,7 @@ func (o *Options) require(goal Goal) error {
 		{o.Owner == "", "--owner is not set; choose a name for this cluster, such as prod, and keep it"},
 		{o.Pangolin.Key+o.KeyFile+o.KeySecret == "", "there is no API key; set PANGOLIN_API_KEY, --api-key-file or --pangolin-api-key-secret"},
 		{o.KeySecret != "" && len(o.Files) > 0, "--pangolin-api-key-secret needs a cluster, and -f never contacts one; set PANGOLIN_API_KEY or --api-key-file"},
+		{goal == Destroy && o.Stop != "" && len(o.Files) > 0, "--stop needs a cluster, and -f never contacts one; remove one of them"},
 	} {
 		if setting.missing {
 			faults = append(faults, errors.New(setting.fix))
@@ -142,7 +149,7 @@ func (o *Options) require(goal Goal) error {
 	return errors.Join(faults...)
 }
 
-func (o *Options) translation() *desired.Config {
+func (o *Options) desiredConfig() *desired.Config {
 	upstreams := make(map[string]desired.Upstream, len(o.Upstreams))
 	for name, upstream := range o.Upstreams {
 		upstreams[name] = desired.Upstream(upstream)

@@ -4,25 +4,29 @@ import (
 	"context"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/input"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/state"
 )
 
 // Validate checks the sources with no Pangolin and no key, so it cannot know
 // domains, sites, roles or users. The plan has hosts and problems, and no changes.
 func (s *Syncer) Validate(ctx context.Context) (*plan.Plan, error) {
-	ctx, cancel := s.limit(ctx)
+	ctx, cancel := s.withTimeout(ctx)
 	defer cancel()
-	r := &run{Syncer: s}
-	if err := r.connectCluster(); err != nil {
+	side, err := s.connectKube()
+	if err != nil {
 		return nil, err
 	}
-	if err := r.readSources(ctx); err != nil {
+	if files, ok := side.reader.(input.Files); ok {
+		files.SecretsOptional = true
+		side.reader = files
+	}
+	sources, err := input.Read(ctx, side.reader, s.config)
+	if err != nil {
 		return nil, withCause(ctx, err)
 	}
-	if err := r.readSecrets(ctx, r.translation.Needs().Secrets, true); err != nil {
-		return nil, withCause(ctx, err)
-	}
-	want := r.resolve(nil)
-	p := plan.Match(want.Wanted, nil, want.Problems, r.policy()).Plan()
+	want := s.resolve(sources, nil)
+	p := plan.Match(want.Wanted, nil, want.Problems, s.policy(state.Ledger{})).Compare(nil)
 	p.Changes, p.Summary = []plan.Change{}, plan.Summary{}
 	return p, nil
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pangolinsync/pangolin-sync/sync/internal/cluster"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/pace"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/state"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/watcher"
 )
 
-// leaderRetry is the pause after the Lease for leading could not be asked for.
+// leaderRetry is the pause after a failure to reach the leader's Lease.
 const leaderRetry = 5 * time.Second
 
 // WatchOptions say when [Syncer.Watch] runs.
@@ -31,20 +33,15 @@ func (s *Syncer) Watch(ctx context.Context, options WatchOptions, apply func(con
 	if err := errors.Join(s.options.require(Publish), options.check(&s.options)); err != nil {
 		return err
 	}
-	r := &run{Syncer: s}
-	if err := r.connectCluster(); err != nil {
+	side, err := s.connectKube()
+	if err != nil {
 		return err
 	}
-	repeat := func(ctx context.Context) error { return r.repeat(ctx, options.Interval, apply) }
+	repeat := func(ctx context.Context) error { return s.repeat(ctx, side.cluster, options.Interval, apply) }
 	if !options.LeaderElect {
 		return repeat(ctx)
 	}
-	for ctx.Err() == nil {
-		if err := r.lead(ctx, options.StandBy, repeat); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.whileLeading(ctx, side.store, options.StandBy, repeat)
 }
 
 func (w WatchOptions) check(o *Options) error {
@@ -60,59 +57,57 @@ func (w WatchOptions) check(o *Options) error {
 }
 
 // repeat runs until ctx is done.
-func (r *run) repeat(ctx context.Context, interval time.Duration, apply func(context.Context) error) error {
-	log, pacer := r.options.Logger, pace.New(interval)
-	watcher, err := r.cluster.NewWatcher(log, pacer.Changed)
+func (s *Syncer) repeat(ctx context.Context, cluster *kube.Cluster, interval time.Duration, apply func(context.Context) error) error {
+	log, pacer := s.options.Logger, pace.New(interval)
+	changes, err := watcher.New(cluster.Config, log, pacer.Changed)
 	if err != nil {
 		return err
 	}
-	defer watcher.Close()
-	log.InfoContext(ctx, "Watching", "owner", r.options.Owner, "interval", interval.String())
+	defer changes.Close()
+	log.InfoContext(ctx, "Watching", "owner", s.options.Owner, "interval", interval.String())
 
 	for first := true; ; first = false {
-		// Each time, since CRDs come and go. If the cluster will not say, the
+		// This is asked each time, because CRDs come and go. If it fails, the
 		// watches stay as they are, and the run reports why.
-		if collections, err := r.collections(ctx); err == nil || first {
-			watcher.Follow(ctx, collections)
+		collections, err := watcher.Collections(ctx, s.viewOf(cluster))
+		if err == nil || first {
+			changes.Follow(ctx, collections)
 		}
 		if !pacer.Wait(ctx) {
 			return nil
 		}
 		start := time.Now()
 		failed := apply(ctx) != nil
-		if wait := pacer.Ran(time.Since(start), failed); failed && ctx.Err() == nil {
+		wait := pacer.Ran(time.Since(start), failed)
+		if failed && ctx.Err() == nil {
 			log.InfoContext(ctx, "The run failed, and will be tried again", "in", wait.String())
 		}
 	}
 }
 
-// lead makes one bid to be the leader, and works for as long as it is.
-func (r *run) lead(ctx context.Context, standBy func(), work func(context.Context) error) error {
-	log := r.options.Logger
-	lease, err := r.cluster.Lead(ctx, func(holder string) {
-		log.InfoContext(ctx, "Standing by", "leader", holder)
-		if standBy != nil {
-			standBy()
+// whileLeading calls work each time that this process becomes the leader, until
+// ctx is done.
+func (s *Syncer) whileLeading(ctx context.Context, store state.Store, onStandBy func(), work func(context.Context) error) error {
+	log := s.options.Logger
+	standBy := func(leader string) {
+		log.InfoContext(ctx, "Standing by", "leader", leader)
+		if onStandBy != nil {
+			onStandBy()
 		}
-	})
-	if errors.Is(err, cluster.ErrNoState) {
-		return fmt.Errorf("--leader-elect needs the Lease %s/%s: %w; create the namespace and allow its use, or pass --state-namespace",
-			r.options.StateNamespace, r.cluster.LeaderName(), err)
-	} else if err != nil {
-		if ctx.Err() == nil {
-			log.WarnContext(ctx, "Cannot tell who leads, and will keep trying", "reason", err.Error())
+	}
+	for {
+		err := store.Lead(ctx, standBy, work)
+		switch {
+		case errors.Is(err, state.ErrUnavailable):
+			return fmt.Errorf("--leader-elect needs the Lease %s/%s: %w; create the namespace and allow its use, or pass --state-namespace",
+				store.Namespace, store.LeaderName(), err)
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // being stopped is how a watch ends
+		case err != nil:
+			log.WarnContext(ctx, "Cannot take part in the leader election, and will keep trying", "reason", err.Error())
+			_ = sleep(ctx, leaderRetry) // the next round sees whether ctx has ended
+		default:
+			log.InfoContext(ctx, "No longer leading, because the Lease could not be renewed")
 		}
-		_ = sleep(ctx, leaderRetry) // Watch sees for itself that ctx has ended
-		return nil
 	}
-	defer lease.Release()
-
-	term, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	defer context.AfterFunc(lease.Held, func() { end(context.Cause(lease.Held)) })()
-	if err := work(term); err != nil || ctx.Err() != nil {
-		return err
-	}
-	log.InfoContext(ctx, "No longer leading", "reason", context.Cause(term).Error())
-	return nil
 }

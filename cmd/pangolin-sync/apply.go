@@ -16,12 +16,12 @@ import (
 )
 
 func (a *app) apply() *cobra.Command {
-	cmd := a.writer(sync.Publish, &cobra.Command{
+	cmd := a.applying(sync.Publish, &cobra.Command{
 		Use:   "apply [FILE]",
 		Short: "Make Pangolin match the sources",
 		Long: `Make Pangolin match the sources: plan, ask, apply.
 
-Given a plan saved by plan --out, it does not ask. It plans again, and goes on
+Given a plan saved by plan --out, it does not ask. It plans again, and continues
 only if the changes are the same.`,
 		Example: `  pangolin-sync apply
   pangolin-sync apply --auto-approve -f manifests/ --prune
@@ -31,12 +31,12 @@ only if the changes are the same.`,
   pangolin-sync apply reviewed.json`,
 		Args: cobra.MaximumNArgs(1),
 	})
-	a.meter.register(cmd)
+	a.metrics.register(cmd)
 	return cmd
 }
 
 func (a *app) migrate() *cobra.Command {
-	return a.writer(sync.Migrate, &cobra.Command{
+	return a.applying(sync.Migrate, &cobra.Command{
 		Use:   "migrate",
 		Short: "Take over from the Pangolin Ingress Controller",
 		Long: `Take over from the Pangolin Ingress Controller. Stop that first.
@@ -51,23 +51,33 @@ it is an apply that deletes nothing.`,
 }
 
 func (a *app) destroy() *cobra.Command {
-	cmd := a.writer(sync.Destroy, &cobra.Command{
+	cmd := a.applying(sync.Destroy, &cobra.Command{
 		Use:   "destroy",
-		Short: "Delete all that this owner has in Pangolin",
-		Long: `Delete all that this owner has in Pangolin, or in the --namespace list.
+		Short: "Delete this owner's resources in Pangolin",
+		Long: `Delete this owner's resources in Pangolin.
+
+It deletes only what all of these cover, wherever they are set, and lists what
+it keeps: --namespace, --filename, --allowed-hosts, --excluded-hosts,
+--allowed-ports, --site, --allowed-sites, --ingress-class, --gateway-api=false
+and --load-balancer-services=false. With --all, only --namespace counts.
 
 Stop the CronJob first, or its next run creates the resources again. With -f, or
 with no kubeconfig, no cluster is contacted.`,
-		Example: `  pangolin-sync destroy
-  pangolin-sync destroy -n preview-42 --auto-approve`,
+		Example: `  pangolin-sync destroy -n preview-42 --auto-approve
+  pangolin-sync destroy -f old-app.yaml
+  pangolin-sync destroy --allowed-hosts old.example.com
+
+  # Everything, whatever limits the config file has
+  pangolin-sync destroy --config pangolin-sync.yaml --all`,
 		Args: noArgs,
 	})
 	cmd.Flags().StringVar(&a.settings.Stop, "stop", "", "first stop this `cronjob/NAME` or deployment/NAME, in --state-namespace")
+	cmd.Flags().BoolVar(&a.settings.DestroyAll, "all", false, "ignore the limits in the environment and the config file, except --namespace")
 	return cmd
 }
 
-// writer completes a command that plans, asks and applies.
-func (a *app) writer(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
+// applying completes a command that plans, asks and applies.
+func (a *app) applying(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
 	autoApprove := cmd.Flags().Bool("auto-approve", false, "do not ask; needed without a terminal")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 {
@@ -78,7 +88,7 @@ func (a *app) writer(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
 			return err
 		}
 		if *autoApprove {
-			return a.write(cmd.Context(), syncer, goal, a.announce)
+			return a.write(cmd.Context(), syncer, goal, a.printBeforeApply)
 		}
 		return a.askAndWrite(cmd.Context(), syncer, goal)
 	}
@@ -91,7 +101,7 @@ func (a *app) setUpWriter(cmd *cobra.Command, fallbacks map[string][]string) (*s
 	if err != nil {
 		return nil, err
 	}
-	return syncer, a.setUpMeter()
+	return syncer, a.setUpMetrics()
 }
 
 func (a *app) applySaved(cmd *cobra.Command, path string) error {
@@ -111,11 +121,11 @@ func (a *app) applySaved(cmd *cobra.Command, path string) error {
 		if err := approved.Check(p); err != nil {
 			return err
 		}
-		return a.announce(p)
+		return a.printBeforeApply(p)
 	})
 }
 
-// askAndWrite holds no Lease while somebody thinks, so it plans again after.
+// askAndWrite holds no Lease while it waits for the answer, so it plans again afterwards.
 func (a *app) askAndWrite(ctx context.Context, syncer *sync.Syncer, goal sync.Goal) error {
 	if !isTerminal(a.in) || slices.Contains(a.settings.Files, "-") {
 		return errors.New("there is no terminal to ask on; pass --auto-approve, or apply a plan saved with plan --out")
@@ -127,7 +137,7 @@ func (a *app) askAndWrite(ctx context.Context, syncer *sync.Syncer, goal sync.Go
 	a.progress.clear()
 	shown := a.printer
 	if shown.Format != render.Text || !isTerminal(a.out) {
-		shown = a.aside() // whoever answers must see it
+		shown = a.stderrPrinter() // whoever answers must see it
 	}
 	if err := shown.Plan(result.Plan); err != nil {
 		return err
@@ -140,10 +150,11 @@ func (a *app) askAndWrite(ctx context.Context, syncer *sync.Syncer, goal sync.Go
 	return a.write(ctx, syncer, goal, saved.New(result.Plan, a.target(), nil).Check)
 }
 
-// announce prints a plan before it is applied, so that a killed run has said
+// printBeforeApply prints a plan before it is applied, so that a killed run has said
 // what it was doing. The other formats are one document, written at the end.
-func (a *app) announce(p *plan.Plan) error {
-	if a.progress.clear(); a.printer.Format != render.Text {
+func (a *app) printBeforeApply(p *plan.Plan) error {
+	a.progress.clear()
+	if a.printer.Format != render.Text {
 		return nil
 	}
 	return a.printer.Plan(p)
@@ -164,17 +175,17 @@ func (a *app) write(ctx context.Context, syncer *sync.Syncer, goal sync.Goal, ap
 	if !approved {
 		return err
 	}
-	a.judge(result.Plan)
+	a.setExitCode(result.Plan)
 	return errors.Join(err, a.printer.Outcome(result.Plan, planned))
 }
 
 func (a *app) showStale(stale *saved.StaleError) error {
 	return errors.Join(
-		a.aside().Excerpt("Approved, and no longer planned:", &stale.Was),
-		a.aside().Excerpt("Planned now, and not approved:", &stale.Now))
+		a.stderrPrinter().Excerpt("Approved, and no longer planned:", &stale.Was),
+		a.stderrPrinter().Excerpt("Planned now, and not approved:", &stale.Now))
 }
 
-// aside prints text for people, apart from the results.
-func (a *app) aside() render.Printer {
+// stderrPrinter prints text for people, apart from the results.
+func (a *app) stderrPrinter() render.Printer {
 	return render.Printer{Out: a.err, Color: wantsColor(a.err)}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pangolinsync/pangolin-sync/internal/color"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/plan/render"
@@ -71,19 +72,17 @@ func printFindings(to render.Printer, findings []sync.Finding) error {
 		}{plan.FormatVersion, findings})
 	}
 
+	colors := map[sync.Verdict]color.Color{sync.Passed: color.Green, sync.Warned: color.Yellow, sync.Failed: color.BoldRed}
 	var body strings.Builder
 	for _, finding := range findings {
-		verdict := fmt.Sprintf("%-8s", finding.Verdict)
-		if color := map[sync.Verdict]string{sync.Passed: "32", sync.Warned: "33", sync.Failed: "1;31"}[finding.Verdict]; color != "" && to.Color && to.Format != render.Markdown {
-			verdict = "\x1b[" + color + "m" + verdict + "\x1b[0m"
-		}
+		verdict := colors[finding.Verdict].Paint(to.Color && to.Format != render.Markdown, fmt.Sprintf("%-8s", finding.Verdict))
 		fmt.Fprintf(&body, "  %s %-9s %s\n", verdict, finding.Check, text.Printable(finding.Message))
 	}
 	summary := fmt.Sprintf("%s, %s, %d skipped.",
 		text.Count(countVerdicts(findings, sync.Failed), "failure"), text.Count(countVerdicts(findings, sync.Warned), "warning"), countVerdicts(findings, sync.Skipped))
 	page := body.String() + "\n" + summary + "\n"
 	if to.Format == render.Markdown {
-		// Each line starts with our own word, so nobody's text can end the block.
+		// Each line starts with a verdict, so no message can end the code block.
 		page = "**" + summary + "**\n\n```text\n" + body.String() + "```\n"
 	}
 	_, err := io.WriteString(to.Out, page)

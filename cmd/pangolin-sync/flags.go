@@ -70,12 +70,12 @@ func (s *settings) sourceFlags(f *pflag.FlagSet) {
 	f.StringSliceVarP(&s.Namespaces, "namespace", "n", nil, "`namespaces` to read and delete in (default: all)")
 	f.StringSliceVar(&s.IngressClasses, "ingress-class", s.IngressClasses, "Ingress `classes` to publish")
 	f.BoolVar(&s.GatewayAPI, "gateway-api", s.GatewayAPI, "publish Gateway API routes, where the CRDs are installed")
-	f.BoolVar(&s.LoadBalancers, "load-balancer-services", s.LoadBalancers, "publish LoadBalancer Services of our class")
+	f.BoolVar(&s.LoadBalancers, "load-balancer-services", s.LoadBalancers, "publish LoadBalancer Services of pangolin-sync's class")
 }
 
 func (s *settings) publishingFlags(f *pflag.FlagSet) {
 	f.StringSliceVar(&s.AllowedHosts, "allowed-hosts", nil, "`globs` of the hosts that may be published (default: all)")
-	f.StringSliceVar(&s.ExcludedHosts, "excluded-hosts", nil, "`globs` of hosts that may not, besides the API's own and pangolin.<each domain>")
+	f.StringSliceVar(&s.ExcludedHosts, "excluded-hosts", nil, "`globs` of hosts that may not be published, besides the API's own and pangolin.<each domain>")
 	f.StringSliceVar(&s.AllowedSites, "allowed-sites", nil, "`globs` of the sites that an annotation may name, besides --site")
 	f.StringSliceVar(&s.AllowedPorts, "allowed-ports", s.AllowedPorts, "TCP and UDP `ranges` that may be published")
 	f.BoolVar(&s.AllowExternalName, "allow-external-name", false, "allow ExternalName Services, which can point anywhere")
@@ -106,9 +106,9 @@ func (s *settings) runFlags(f *pflag.FlagSet) {
 
 func (s *settings) outputFlags(f *pflag.FlagSet) {
 	f.VarP(newChoice(&s.output, "text", "json", "markdown"), "output", "o", "format of results, on stdout")
-	f.Var(newChoice(&s.failOn, "error", "warning", "never"), "fail-on", "the least problem that makes the exit code 3")
+	f.Var(newChoice(&s.failOn, "error", "warning", "never"), "fail-on", "the lowest severity of problem that makes the exit code 3")
 	f.Var(newChoice(&s.logFormat, "text", "json"), "log-format", "format of logs, on stderr")
-	f.Var(newChoice(&s.logLevel, "info", "debug", "warn", "error"), "log-level", "the least level to log; debug has each request")
+	f.Var(newChoice(&s.logLevel, "info", "debug", "warn", "error"), "log-level", "the lowest level to log; debug shows each request")
 }
 
 // choice is a flag with a few allowed values.

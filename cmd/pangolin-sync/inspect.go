@@ -22,7 +22,7 @@ organisation's domains, sites, roles or users.`,
 			if err != nil {
 				return err
 			}
-			a.judge(p)
+			a.setExitCode(p)
 			return a.printer.Validation(p)
 		},
 	}
@@ -40,7 +40,7 @@ login methods are read, not its rules or roles.`,
   pangolin-sync status -n shop -o json`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.judgedPlan(cmd)
+			p, err := a.makePlan(cmd)
 			if err != nil {
 				return err
 			}

@@ -15,28 +15,29 @@ import (
 // pushTimeout is short, since a Pod that is told to stop pushes last of all.
 const pushTimeout = 5 * time.Second
 
-// meter is where the metrics of runs go.
-type meter struct {
+// metricsOutput is where the metrics of runs go.
+type metricsOutput struct {
 	file, pushgatewayURL string
-	// The rest is set by setUpMeter.
+	// The rest is set by setUpMetrics.
 	gauges      *metrics.Metrics
 	pushgateway *metrics.Pushgateway
 }
 
-func (m *meter) register(cmd *cobra.Command) {
+func (m *metricsOutput) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&m.file, "metrics-file", "", "write Prometheus metrics to this `file` after each run")
 	cmd.Flags().StringVar(&m.pushgatewayURL, "pushgateway-url", "", "push Prometheus metrics to this `URL` after each run")
 }
 
-// setUpMeter needs the settings to be settled.
-func (a *app) setUpMeter() (err error) {
-	m := &a.meter
+// setUpMetrics must be called after setUp.
+func (a *app) setUpMetrics() (err error) {
+	m := &a.metrics
 	if m.pushgatewayURL != "" {
 		if m.pushgateway, err = metrics.ParsePushgateway(m.pushgatewayURL); err != nil {
 			return fmt.Errorf("--pushgateway-url: %w", err)
 		}
 	}
-	if m.gauges = metrics.New(a.settings.Owner); m.file != "" {
+	m.gauges = metrics.New(a.settings.Owner)
+	if m.file != "" {
 		m.gauges.Restore(m.file)
 	}
 	return nil
@@ -48,20 +49,21 @@ func (a *app) measuredApply(ctx context.Context, syncer *sync.Syncer, goal sync.
 	start := time.Now()
 	result, err := syncer.Apply(ctx, goal, approve)
 	a.progress.clear()
-	if a.settings.Owner == "" { // nobody's run, and it never began
+	if a.settings.Owner == "" { // the run never began, and metrics need an owner
 		return result, err
 	}
 
-	m := &a.meter
+	m := &a.metrics
+	succeeded := err == nil && !hasUnfinishedChange(result.Plan)
 	m.gauges.Record(metrics.Run{
-		Start: start, End: time.Now(), Succeeded: err == nil, Plan: result.Plan, Requests: result.Requests, Retries: result.Retries})
+		Start: start, End: time.Now(), Succeeded: succeeded, Plan: result.Plan, Requests: result.Requests, Retries: result.Retries})
 	if m.file != "" {
 		if err := m.gauges.WriteFile(m.file); err != nil {
 			a.log.WarnContext(ctx, "Cannot write the metrics; give --metrics-file a plain file in a folder that can be written", "reason", err.Error())
 		}
 	}
 	if m.pushgateway != nil {
-		// A run that was cut short is the one to hear of.
+		// A run that was stopped must push its metrics too.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pushTimeout)
 		defer cancel()
 		if err := m.gauges.Push(ctx, m.pushgateway); err != nil {

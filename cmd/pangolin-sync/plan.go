@@ -28,7 +28,7 @@ func (a *app) plan() *cobra.Command {
   pangolin-sync plan --detailed-exitcode`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.judgedPlan(cmd)
+			p, err := a.makePlan(cmd)
 			if err != nil {
 				return err
 			}
@@ -46,8 +46,8 @@ func (a *app) plan() *cobra.Command {
 	return cmd
 }
 
-// judgedPlan plans, and sets the exit code for the plan's problems.
-func (a *app) judgedPlan(cmd *cobra.Command) (*plan.Plan, error) {
+// makePlan plans, and sets the exit code for the plan's problems.
+func (a *app) makePlan(cmd *cobra.Command) (*plan.Plan, error) {
 	syncer, err := a.setUp(cmd, nil)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (a *app) judgedPlan(cmd *cobra.Command) (*plan.Plan, error) {
 		return nil, err
 	}
 	a.progress.clear()
-	a.judge(result.Plan)
+	a.setExitCode(result.Plan)
 	return result.Plan, nil
 }
 

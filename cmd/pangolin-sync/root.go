@@ -20,7 +20,7 @@ import (
 type app struct {
 	streams
 	settings settings
-	meter    meter
+	metrics  metricsOutput
 	// The rest is set by setUp, once a command has been chosen.
 	log      *slog.Logger
 	printer  render.Printer
@@ -42,7 +42,8 @@ PANGOLIN_SYNC_MAX_DELETES), else from the --config file. The API key comes from
 PANGOLIN_API_KEY, --api-key-file or --pangolin-api-key-secret.
 
 Exit codes: 0 done; 1 could not run, or a write failed; 2 changes are pending
-(with --detailed-exitcode); 3 ran to the end, but a problem stands.`,
+(with --detailed-exitcode); 3 ran to the end, but a problem remains or
+Pangolin does not support a change.`,
 		Example: `  export PANGOLIN_API_KEY=...
   pangolin-sync plan --pangolin-base-url https://api.example.com --org acme --site edge --owner prod`,
 		Version: buildVersion(),
@@ -70,12 +71,18 @@ Exit codes: 0 done; 1 could not run, or a write failed; 2 changes are pending
 	return root
 }
 
-// judge sets the exit code for a run that reached its end.
-func (a *app) judge(p *plan.Plan) {
-	standing := map[string]int{"warning": len(p.Problems), "error": p.Count(plan.Error)}
-	if standing[a.settings.failOn] > 0 {
+// setExitCode is for a run that reached its end. --fail-on can excuse a problem,
+// but never a change that was tried and failed.
+func (a *app) setExitCode(p *plan.Plan) {
+	problems := map[string]int{"warning": len(p.Problems), "error": p.Count(plan.Error)}
+	if problems[a.settings.failOn] > 0 || hasUnfinishedChange(p) {
 		a.exitCode = exitProblems
 	}
+}
+
+// hasUnfinishedChange reports whether an apply left a change undone.
+func hasUnfinishedChange(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return c.Status == plan.Failed || c.Status == plan.NotAttempted })
 }
 
 func (a *app) version() *cobra.Command {

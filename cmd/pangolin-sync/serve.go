@@ -30,7 +30,7 @@ func (w *watch) serve(ctx context.Context) (stop func(), err error) {
 		{"metrics-bind-address", w.metricsAddress, w.addMetrics},
 		{"health-probe-bind-address", w.healthAddress, w.addProbes},
 	} {
-		if endpoint.address == "" || endpoint.address == "0" { // as controllers write "off"
+		if endpoint.address == "" || endpoint.address == "0" { // other controllers use "0" for off
 			continue
 		}
 		if muxes[endpoint.address] == nil {
@@ -62,13 +62,13 @@ func (w *watch) serveOn(ctx context.Context, listener net.Listener, handler http
 }
 
 func (w *watch) addMetrics(mux *http.ServeMux) {
-	registry := w.meter.gauges.Registry()
+	registry := w.metrics.gauges.Registry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 }
 
 func (w *watch) addProbes(mux *http.ServeMux) {
-	// A failed run leaves both as they are: no restart brings Pangolin back.
+	// A failed run changes neither probe, because a restart would not repair Pangolin.
 	mux.HandleFunc("GET /healthz", func(reply http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(reply, "ok\n") })
 	mux.HandleFunc("GET /readyz", func(reply http.ResponseWriter, _ *http.Request) {
 		if !w.ready.Load() {

@@ -22,7 +22,7 @@ import (
 
 const envPrefix = "PANGOLIN_SYNC"
 
-// setUp settles the settings and returns a Syncer for them. Fallbacks are a
+// setUp reads the settings and returns a Syncer for them. Fallbacks are a
 // saved plan's settings, which count where nothing else sets a flag.
 func (a *app) setUp(cmd *cobra.Command, fallbacks map[string][]string) (*sync.Syncer, error) {
 	s := &a.settings
@@ -30,7 +30,11 @@ func (a *app) setUp(cmd *cobra.Command, fallbacks map[string][]string) (*sync.Sy
 	if err != nil {
 		return nil, err
 	}
+	onCommandLine := givenLimits(cmd.Flags())
 	if err := layer(cmd.Flags(), config, fallbacks); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(checkEmptyLimits(cmd, onCommandLine), checkDestroyAll(s.DestroyAll, onCommandLine)); err != nil {
 		return nil, err
 	}
 	a.setUpOutput()
@@ -97,12 +101,11 @@ func setFlag(flag *pflag.Flag, value any) error {
 // complete derives the options that no flag holds as they are.
 func (s *settings) complete(flags *pflag.FlagSet, config *configFile) error {
 	var faults []error
-	// An unset shell variable must not widen a run to the whole cluster.
-	for _, name := range []string{"filename", "namespace", "allowed-hosts"} {
-		if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "[]" {
-			faults = append(faults, fmt.Errorf("--%s is empty; give it a value, or leave it out", name))
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			s.Given = append(s.Given, flag.Name)
 		}
-	}
+	})
 	for _, list := range [][]string{s.Sites, s.Namespaces, s.IngressClasses, s.AllowedHosts, s.ExcludedHosts, s.AllowedSites, s.AllowedPorts, s.Adopt} {
 		for i := range list {
 			list[i] = strings.TrimSpace(list[i])

@@ -25,7 +25,7 @@ func wantsColor(out io.Writer) bool {
 
 // ask returns an error unless the answer is yes.
 func (a *app) ask(ctx context.Context, question string) error {
-	fmt.Fprintf(a.err, "\n%s Only yes goes on: ", question)
+	fmt.Fprintf(a.err, "\n%s Type yes to continue: ", question)
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(a.in).ReadString('\n') // the end of input is a no
@@ -42,7 +42,7 @@ func (a *app) ask(ctx context.Context, question string) error {
 	return errors.New("not approved, so nothing was changed")
 }
 
-// progress is a bar for work that takes long. A nil one shows nothing.
+// progress is a bar for work that takes long. A nil progress shows nothing.
 type progress struct {
 	out   io.Writer
 	task  string

@@ -37,7 +37,7 @@ func usage(cmd *cobra.Command) error {
 	section("Examples", cmd.Example)
 	section("Commands", commands.String())
 	section("Flags", flagsUnder(cmd, "").FlagUsages())
-	// Those that read settings are the ones with examples.
+	// Only the commands that read settings have examples.
 	if cmd.Example != "" {
 		for _, group := range new(settings).groups() {
 			section(group.title, flagsUnder(cmd, group.title).FlagUsages())

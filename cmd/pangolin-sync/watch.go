@@ -22,7 +22,7 @@ type watch struct {
 	metricsAddress, healthAddress string
 
 	syncer *sync.Syncer
-	// ready is set for good by a successful run, or by standing by.
+	// ready is set by a successful run, or by standing by, and never cleared.
 	ready atomic.Bool
 	// printed is set once a run has been printed, and problems has that run's.
 	printed  bool
@@ -36,8 +36,9 @@ func (a *app) watch() *cobra.Command {
 		Short: "Apply whenever the sources change, until stopped",
 		Long: `Apply whenever the sources change, and on --interval, until stopped.
 
-It never asks. A run that fails is tried again, and one with no news prints
-nothing. Changes to Secrets and in the dashboard are found on the interval.`,
+It never asks. A run that fails is tried again, and one that finds nothing
+new prints nothing. Changes to Secrets and in the dashboard are found on the
+interval.`,
 		Example: `  pangolin-sync watch
   pangolin-sync watch --leader-elect --refresh rolling --metrics-bind-address :8080 --health-probe-bind-address :8081`,
 		Args: noArgs,
@@ -49,7 +50,7 @@ nothing. Changes to Secrets and in the dashboard are found on the interval.`,
 	flags.StringVar(&w.metricsAddress, "metrics-bind-address", "", "serve /metrics on this `address`, such as :8080")
 	flags.StringVar(&w.healthAddress, "health-probe-bind-address", "", "serve /healthz and /readyz on this `address`, such as :8081")
 	flags.Bool("auto-approve", false, "accepted as in apply, and not needed")
-	a.meter.register(cmd)
+	a.metrics.register(cmd)
 	return cmd
 }
 
@@ -68,20 +69,20 @@ func (w *watch) run(cmd *cobra.Command) (err error) {
 	}
 	defer stop()
 	w.options.StandBy = func() {
-		w.meter.gauges.Reset()
+		w.metrics.gauges.Reset()
 		w.ready.Store(true)
 	}
 	return w.syncer.Watch(cmd.Context(), w.options, w.apply)
 }
 
-// apply makes one run, and prints it if it has news: a change, or problems
+// apply makes one run, and prints it if it has a change, or problems
 // other than those already printed.
 func (w *watch) apply(ctx context.Context) error {
 	var planned []plan.Problem
 	announced := false
 	announce := func(p *plan.Plan) error {
 		planned, announced = slices.Clone(p.Problems), true
-		return w.announce(p)
+		return w.printBeforeApply(p)
 	}
 	result, err := w.measuredApply(ctx, w.syncer, sync.Publish, func(p *plan.Plan) error {
 		if p.Empty() {
@@ -101,7 +102,7 @@ func (w *watch) apply(ctx context.Context) error {
 	switch {
 	case err == nil:
 		w.ready.Store(true)
-	case announced || ctx.Err() == nil: // else it was only told to stop
+	case announced || ctx.Err() == nil: // otherwise the run was only stopped
 		w.fail(ctx, err)
 	}
 	return err

@@ -55,7 +55,7 @@ func New(owner string) *Metrics {
 	}
 	add(lastSuccess, "When the last successful run ended.")
 	add(lastRun, "When the last run ended.")
-	add(success, "1 if the last run reached its end with no failed write, else 0.")
+	add(success, "1 if the last run reached its end and made all its changes, else 0.")
 	add(duration, "How long the last run took, with its wait for the Lease.")
 	add(hosts, "Hosts and ports by state, after the last run that made a plan.", "state")
 	add(changes, "Changes in the last run, by action and by how they ended.", "action", "status")
@@ -70,7 +70,7 @@ func (m *Metrics) Record(run Run) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	set := func(name string, value float64, labels ...string) {
-		m.gauges[name].DeleteLabelValues(labels...) // a scrape may be yet to read the old one
+		m.gauges[name].DeleteLabelValues(labels...) // a scrape may still be reading the old one
 		m.gauges[name].WithLabelValues(labels...).Set(value)
 	}
 	end := float64(run.End.UnixMilli()) / 1000
@@ -78,7 +78,8 @@ func (m *Metrics) Record(run Run) {
 	set(duration, run.End.Sub(run.Start).Seconds())
 	set(requests, float64(run.Requests))
 	set(retries, float64(run.Retries))
-	if set(success, 0); run.Succeeded {
+	set(success, 0)
+	if run.Succeeded {
 		set(success, 1)
 		set(lastSuccess, end)
 	}

@@ -11,23 +11,23 @@ import (
 	"time"
 )
 
-// reminder is how long a warning stays said. After that it is said again, so
+// reminder is how long a warning is not repeated. After that it is logged again, so
 // that it can be found in a log that has been rotated.
 const reminder = time.Hour
 
 // Handler passes on each distinct warning once an hour, and all other records.
 func Handler(next slog.Handler) slog.Handler {
-	return &handler{Handler: next, said: &said{at: map[string]time.Time{}}}
+	return &handler{Handler: next, logged: &logged{at: map[string]time.Time{}}}
 }
 
 type handler struct {
 	slog.Handler
-	// scope has the attributes and groups, which tell warnings apart too.
-	scope string
-	said  *said
+	// scope has the attributes and groups, which also make warnings distinct.
+	scope  string
+	logged *logged
 }
 
-type said struct {
+type logged struct {
 	mu sync.Mutex
 	at map[string]time.Time
 }
@@ -36,7 +36,7 @@ func (h *handler) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level == slog.LevelWarn {
 		key := h.scope + record.Message
 		record.Attrs(func(attr slog.Attr) bool { key += "\n" + attr.String(); return true })
-		if h.said.already(key, record.Time) {
+		if h.logged.already(key, record.Time) {
 			return nil
 		}
 	}
@@ -44,14 +44,14 @@ func (h *handler) Handle(ctx context.Context, record slog.Record) error {
 }
 
 func (h *handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return &handler{h.Handler.WithAttrs(attrs), h.scope + fmt.Sprintln(attrs), h.said}
+	return &handler{h.Handler.WithAttrs(attrs), h.scope + fmt.Sprintln(attrs), h.logged}
 }
 
 func (h *handler) WithGroup(name string) slog.Handler {
-	return &handler{h.Handler.WithGroup(name), h.scope + name + "\n", h.said}
+	return &handler{h.Handler.WithGroup(name), h.scope + name + "\n", h.logged}
 }
 
-func (s *said) already(key string, now time.Time) bool {
+func (s *logged) already(key string, now time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.at, func(_ string, at time.Time) bool { return now.Sub(at) >= reminder })

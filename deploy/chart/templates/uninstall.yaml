@@ -50,6 +50,6 @@ spec:
   activeDeadlineSeconds: {{ include "pangolin-sync.deadline" . }}
   template:
     {{- $stop := printf "--stop=%s/%s" (eq .Values.mode "watch" | ternary "deployment" "cronjob") $name }}
-    {{- /* config.fail-on must not let an uninstall go on with resources left, or stop it for a warning. */}}
-    {{- include "pangolin-sync.pod" (dict "root" . "component" "uninstall" "args" (list "destroy" "--auto-approve" "--fail-on=error" $stop)) | nindent 4 }}
+    {{- /* The config's limits and its fail-on must not let an uninstall go on with resources left, or stop it for a warning. */}}
+    {{- include "pangolin-sync.pod" (dict "root" . "component" "uninstall" "args" (list "destroy" "--all" "--auto-approve" "--fail-on=error" $stop)) | nindent 4 }}
 {{- end }}

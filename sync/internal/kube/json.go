@@ -14,7 +14,7 @@ func DoJSON(ctx context.Context, request *rest.Request, into any) error {
 	result := request.SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
 	body, err := result.Raw()
 	if err != nil {
-		return result.Error() // which has the server's own words
+		return result.Error() // this error has the server's message
 	}
 	return json.Unmarshal(body, into)
 }

@@ -1,6 +1,7 @@
-// Package kube has typed clients for the few API groups that a run uses.
+// Package kube connects to Kubernetes.
 //
-// It stands in for client-go's clientset, whose other fifty groups would add
+// It has typed clients for the few API groups that a run uses. They replace
+// client-go's clientset, whose other fifty groups would add
 // a fifth to the binary, and with that to every run's memory.
 package kube
 
@@ -43,7 +44,7 @@ func New(config *rest.Config) (Client, error) {
 	if c.core, err = corev1.NewForConfigAndClient(config, http); err != nil {
 		return nil, err
 	}
-	// What the first has accepted, the others do too.
+	// These cannot fail with a config that the first client has accepted.
 	c.apps, _ = appsv1.NewForConfigAndClient(config, http)
 	c.authorization, _ = authorizationv1.NewForConfigAndClient(config, http)
 	c.batch, _ = batchv1.NewForConfigAndClient(config, http)

@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// lull is how long changes must pause for before a run, so that objects
+	// quietPeriod is how long changes must pause before a run, so that objects
 	// which are applied together are seen together.
-	lull = time.Second
-	// patience bounds the wait for a lull.
-	patience = 10 * time.Second
+	quietPeriod = time.Second
+	// maxDelay limits the wait for a quiet period.
+	maxDelay = 10 * time.Second
 	// firstRetry doubles with each failure in a row, up to the interval.
 	firstRetry = 2 * time.Second
 )
@@ -23,13 +23,13 @@ type Pacer struct {
 
 	retry time.Duration
 	// due is when the next run starts if nothing changes. No change starts it
-	// before rested, so that a busy cluster cannot keep Pangolin busy.
-	due, rested time.Time
+	// before earliest, so that a busy cluster cannot keep Pangolin busy.
+	due, earliest time.Time
 }
 
-// New returns a Pacer whose first run is due after one lull.
+// New returns a Pacer whose first run is due after one quiet period.
 func New(interval time.Duration) *Pacer {
-	p := &Pacer{interval: interval, changes: make(chan struct{}, 1), due: time.Now().Add(patience)}
+	p := &Pacer{interval: interval, changes: make(chan struct{}, 1), due: time.Now().Add(maxDelay)}
 	p.Changed()
 	return p
 }
@@ -55,9 +55,9 @@ func (p *Pacer) Wait(ctx context.Context) bool {
 			return ctx.Err() == nil
 		case <-p.changes:
 			if latest.IsZero() {
-				latest = time.Now().Add(patience)
+				latest = time.Now().Add(maxDelay)
 			}
-			timer.Reset(max(min(lull, time.Until(latest)), time.Until(p.rested)))
+			timer.Reset(max(min(quietPeriod, time.Until(latest)), time.Until(p.earliest)))
 		}
 	}
 }
@@ -72,6 +72,6 @@ func (p *Pacer) Ran(took time.Duration, failed bool) time.Duration {
 	} else {
 		p.retry = 0
 	}
-	p.due, p.rested = time.Now().Add(wait), time.Now().Add(min(took, wait))
+	p.due, p.earliest = time.Now().Add(wait), time.Now().Add(min(took, wait))
 	return wait
 }

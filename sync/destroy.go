@@ -1,0 +1,99 @@
+package sync
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
+	"github.com/pangolinsync/pangolin-sync/internal/text"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/state"
+)
+
+// proposeDestroy plans to delete those of the owner's resources that every
+// scope covers. It says why each one goes, and warns of those that stay.
+func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal, error) {
+	scopes, err := r.destroyScopes(ctx)
+	if err != nil {
+		return proposal{}, err
+	}
+	org, err := r.readPangolin(ctx, desired.Needs{})
+	if err != nil {
+		return proposal{}, err
+	}
+
+	policy := plan.Policy{Owner: r.options.Owner, Prune: true, MaxDeletes: r.options.MaxDeletes}
+	if policy.MaxDeletes == (plan.Limit{}) {
+		policy.MaxDeletes, _ = plan.ParseLimit("100%") // a valid constant
+	}
+	var covered []*plan.Live
+	leftBy := map[string][]string{}
+	for _, host := range hostsOf(policy, org.Live()) {
+		i := slices.IndexFunc(scopes, func(s scope) bool { return !s.covers(host) })
+		if i < 0 {
+			covered = append(covered, host.Live)
+		} else {
+			leftBy[scopes[i].flag] = append(leftBy[scopes[i].flag], host.Key)
+		}
+	}
+
+	p := plan.Match(nil, covered, nil, policy).Compare(nil)
+	for i := range p.Changes {
+		p.Changes[i].Why = whyDestroyed(r.options.Owner, p.Changes[i].Namespace, scopes)
+	}
+	for flag, keys := range leftBy {
+		p.Report(warning(reason.NotDestroyed, "%s kept because of %s: %s", text.Count(len(keys), "resource"), flag, text.Some(keys)))
+	}
+	return proposal{plan: p, remote: org, ledger: ledger}, nil
+}
+
+func whyDestroyed(owner, namespace string, scopes []scope) string {
+	why := "belongs to owner " + owner + " and namespace " + namespace
+	var flags []string
+	for _, s := range scopes {
+		flags = append(flags, s.flag)
+	}
+	if len(flags) == 0 {
+		return why
+	}
+	return why + "; covered by " + strings.Join(flags, ", ")
+}
+
+// readTranslation reads the sources without their Secrets.
+func (r run) readTranslation(ctx context.Context) (*desired.Translation, error) {
+	objects, err := r.reader.Objects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return desired.Translate(objects, r.config), nil
+}
+
+// sourcesWithNoHostLeft returns a translation with only the sources whose last
+// hosts a destroy has just deleted. Other sources may be another owner's.
+func (r run) sourcesWithNoHostLeft(ctx context.Context, done proposal) (*desired.Translation, error) {
+	translation, err := r.readTranslation(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deleted, stillLive := map[string]bool{}, map[string]bool{}
+	for _, live := range done.remote.Live() {
+		stillLive[live.Identifier] = true
+	}
+	for _, change := range done.plan.Changes {
+		deleted[change.Before.Identifier] = change.Status == plan.Done
+	}
+	lostAHost, hasAHost := map[string]bool{}, map[string]bool{}
+	for _, wanted := range translation.Resolve(nil, nil).Wanted {
+		for _, id := range wanted.Sources {
+			if deleted[wanted.Identifier] {
+				lostAHost[id] = true
+			} else if stillLive[wanted.Identifier] {
+				hasAHost[id] = true
+			}
+		}
+	}
+	translation.Sources = slices.DeleteFunc(translation.Sources, func(s *desired.Source) bool { return !lostAHost[s.ID()] || hasAHost[s.ID()] })
+	return translation, nil
+}

@@ -1,0 +1,171 @@
+package state
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
+)
+
+const (
+	ledgerVersion = 1
+	ledgerField   = "ledger.json.gz"
+	maxLedgerSize = 32 << 20
+)
+
+// Ledger remembers what was last applied. One that is missing, corrupt or of
+// another format reads as empty, and is then overwritten. The zero Ledger is
+// for a run that cannot keep one: it knows nothing, and saving it does nothing.
+type Ledger struct {
+	document
+	store Store
+	// stored is the ConfigMap as last seen, or nil if there is none.
+	stored *corev1.ConfigMap
+	// exists is set if the cluster had a valid ledger, or is to get one.
+	exists bool
+}
+
+// document is the ledger as it is stored.
+type document struct {
+	FormatVersion int `json:"formatVersion"`
+	// Org is the organisation that the ids belong to.
+	Org       string             `json:"org"`
+	Resources map[entryKey]entry `json:"resources"`
+	// Unconfirmed is explained at [Ledger.Unconfirmed].
+	Unconfirmed []entryKey `json:"unconfirmed,omitempty"`
+}
+
+// entryKey is how the ledger names a resource.
+type entryKey string
+
+func keyOf(ref plan.Ref) entryKey {
+	id := strconv.Itoa(ref.ID)
+	if ref.Kind == plan.KindHost || ref.Kind == plan.KindPort {
+		return entryKey(id) // Pangolin numbers these two kinds together
+	}
+	return entryKey(string(ref.Kind) + ":" + id)
+}
+
+// entry is what is known of one resource.
+type entry struct {
+	// Digest covers the wanted resource, its sources' versions and its list
+	// row, as they were when it was last in sync. It is cleared before a write.
+	Digest string `json:"digest,omitempty"`
+	// Round orders the audit: the lowest has gone unread for longest.
+	Round int `json:"round,omitempty"`
+	// Secrets has, for the password, the PIN and basic auth, a digest of
+	// Pangolin's id for it and of the Secret's version.
+	Secrets [3]string `json:"secrets,omitzero"`
+}
+
+// LoadLedger reads the owner's ledger. With an error it returns the zero Ledger.
+func (s Store) LoadLedger(ctx context.Context, org string) (Ledger, error) {
+	if s.Client == nil {
+		return Ledger{}, nil
+	}
+	stored, err := s.Client.CoreV1().ConfigMaps(s.Namespace).Get(ctx, s.Name(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		// Few accounts may read namespaces, so any other error is ignored.
+		_, err := s.Client.CoreV1().Namespaces().Get(ctx, s.Namespace, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return Ledger{}, markUnavailable(err)
+		}
+		return Ledger{document: emptyDocument(org), store: s}, nil
+	} else if err != nil {
+		return Ledger{}, fmt.Errorf("reading the ledger: %w", markUnavailable(err))
+	}
+	decoded, valid := decode(stored.BinaryData[ledgerField], org)
+	return Ledger{document: decoded, store: s, stored: stored, exists: valid}, nil
+}
+
+// LoadLedgerToWrite is [Store.LoadLedger], and also checks that the ledger can
+// be saved. If it were never saved, every run would set every secret again.
+func (s Store) LoadLedgerToWrite(ctx context.Context, org string) (Ledger, error) {
+	ledger, err := s.LoadLedger(ctx, org)
+	if !ledger.Kept() {
+		return ledger, err
+	}
+	if _, err := ledger.put(ctx, nil, metav1.DryRunAll); err != nil {
+		return Ledger{}, err
+	}
+	return ledger, nil
+}
+
+// Kept reports whether the run has a place to keep the ledger in.
+func (l *Ledger) Kept() bool { return l.store.Client != nil }
+
+// Empty reports whether the ledger knows no resource.
+func (l *Ledger) Empty() bool { return len(l.Resources) == 0 }
+
+func emptyDocument(org string) document {
+	return document{FormatVersion: ledgerVersion, Org: org, Resources: map[entryKey]entry{}}
+}
+
+func decode(data []byte, org string) (d document, valid bool) {
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(reader, maxLedgerSize)).Decode(&d)
+	}
+	if err != nil || d.FormatVersion != ledgerVersion || d.Org != org || d.Resources == nil {
+		return emptyDocument(org), false
+	}
+	return d, true
+}
+
+func (d document) encode() ([]byte, error) {
+	var data bytes.Buffer
+	writer := gzip.NewWriter(&data)
+	if err := json.NewEncoder(writer).Encode(d); err != nil {
+		return nil, err
+	}
+	err := writer.Close()
+	return data.Bytes(), err
+}
+
+// save writes the ledger if it has changed. It never starts an empty one by
+// itself, because a ledger is evidence that this is the owner's cluster.
+func (l *Ledger) save(ctx context.Context) error {
+	if !l.Kept() || !l.exists && l.Empty() {
+		return nil
+	}
+	data, err := l.encode()
+	if err != nil {
+		return fmt.Errorf("encoding the ledger: %w", err)
+	}
+	if l.stored != nil && bytes.Equal(data, l.stored.BinaryData[ledgerField]) {
+		return nil
+	}
+	stored, err := l.put(ctx, data)
+	if err == nil {
+		l.stored = stored
+	}
+	return err
+}
+
+func (l *Ledger) put(ctx context.Context, data []byte, dryRun ...string) (stored *corev1.ConfigMap, err error) {
+	configMaps := l.store.Client.CoreV1().ConfigMaps(l.store.Namespace)
+	next := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: l.store.Name(), Labels: Labels(l.store.Owner)},
+		BinaryData: map[string][]byte{ledgerField: data},
+	}
+	if l.stored == nil {
+		stored, err = configMaps.Create(ctx, next, metav1.CreateOptions{DryRun: dryRun, FieldManager: kube.Component})
+	} else {
+		next.ObjectMeta = l.stored.ObjectMeta
+		stored, err = configMaps.Update(ctx, next, metav1.UpdateOptions{DryRun: dryRun, FieldManager: kube.Component})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("writing the ledger: %w", markUnavailable(err))
+	}
+	return stored, nil
+}

@@ -1,0 +1,168 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+)
+
+// Evidence is what the ledger's entries are checked against. An entry counts
+// only while all that it was made from is unchanged, so a stale one does no harm.
+type Evidence struct {
+	// Row returns a resource as Pangolin last listed it.
+	Row func(plan.Ref) *pangolin.Row
+	// Sources are indexed by their IDs.
+	Sources map[string]*desired.Source
+	// APIKey keeps the values of masked headers from being guessed from a digest.
+	APIKey string
+}
+
+// Review is what the ledger knows about the pairs of one run.
+type Review struct {
+	// Pairs have the versions of their live secrets, where those are known.
+	Pairs []plan.Pair
+
+	evidence Evidence
+	// contents has the digest of what the plan was made from.
+	contents map[plan.Ref]string
+	// audited says of each unchanged resource whether it was its turn to be read.
+	audited map[plan.Ref]bool
+}
+
+// Review checks the pairs against the ledger.
+func (l *Ledger) Review(pairs []plan.Pair, evidence Evidence) Review {
+	review := Review{Pairs: slices.Clone(pairs), evidence: evidence, contents: map[plan.Ref]string{}}
+	if !l.Kept() {
+		return review
+	}
+	for i, pair := range pairs {
+		live, wanted := *pair.Live, &pair.Wanted.Resource
+		row := evidence.Row(live.Ref())
+		review.contents[live.Ref()] = evidence.content(wanted, row)
+		for n, record := range secretRecords(wanted, row) {
+			if record != "" && record == l.entry(pair).Secrets[n] {
+				*live.Access.Secrets()[n] = *wanted.Access.Secrets()[n]
+			}
+		}
+		review.Pairs[i].Live = &live
+	}
+	return review
+}
+
+func (l *Ledger) entry(pair plan.Pair) entry { return l.Resources[keyOf(pair.Live.Ref())] }
+
+// SkipUnchanged marks as settled the pairs that have not changed since they were
+// last in sync. It leaves out the audit: those that have gone unread for longest.
+func (l *Ledger) SkipUnchanged(review Review, audit int) Review {
+	review.Pairs = slices.Clone(review.Pairs)
+	var unchanged []*plan.Pair
+	for i, pair := range review.Pairs {
+		digest := review.evidence.digest(review.contents[pair.Live.Ref()], pair.Wanted.Sources)
+		if !pair.Adopts && !pair.CloseOnly && l.entry(pair).Digest == digest {
+			unchanged = append(unchanged, &review.Pairs[i])
+		}
+	}
+	if len(unchanged) <= audit {
+		return review // all are read, so the ledger need not record whose turn it was
+	}
+	slices.SortFunc(unchanged, func(a, b *plan.Pair) int {
+		return cmp.Or(l.entry(*a).Round-l.entry(*b).Round, a.Live.ID-b.Live.ID)
+	})
+	review.audited = map[plan.Ref]bool{}
+	for i, pair := range unchanged {
+		pair.Settled = i >= audit
+		review.audited[pair.Live.Ref()] = !pair.Settled
+	}
+	return review
+}
+
+// BeforeWrite saves what the next run needs if this one is killed. It clears the
+// digests of the resources that are about to change, so that they are read again.
+func (l *Ledger) BeforeWrite(ctx context.Context, p *plan.Plan) error {
+	changed := false
+	for i := range p.Changes {
+		if p.Changes[i].Action != plan.Delete && !l.exists {
+			l.exists, changed = true, true
+		}
+		key := keyOf(p.Changes[i].Ref())
+		if known := l.Resources[key]; known.Digest != "" {
+			known.Digest, changed = "", true
+			l.Resources[key] = known
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return l.save(ctx)
+}
+
+// AfterWrite records the hosts that are in sync after an apply, and forgets the
+// resources that are no longer live.
+func (l *Ledger) AfterWrite(ctx context.Context, review Review, p *plan.Plan, live []*plan.Live) error {
+	if !l.Kept() {
+		return nil
+	}
+	l.record(review, p, live)
+	return l.save(ctx)
+}
+
+func (l *Ledger) record(review Review, p *plan.Plan, live []*plan.Live) {
+	round := 0
+	for _, known := range l.Resources {
+		round = max(round, known.Round+1)
+	}
+	isLive := make(map[entryKey]bool, len(live))
+	for _, resource := range live {
+		isLive[keyOf(resource.Ref())] = true
+	}
+	maps.DeleteFunc(l.Resources, func(key entryKey, _ entry) bool { return !isLive[key] })
+
+	changes := make(map[plan.Ref]*plan.Change, len(p.Changes))
+	for i := range p.Changes {
+		changes[p.Changes[i].Ref()] = &p.Changes[i]
+	}
+	for _, host := range p.Hosts {
+		if host.Live == nil {
+			continue
+		}
+		key := keyOf(host.Live.Ref())
+		known, found := l.Resources[key]
+		if host.State == plan.InSync {
+			l.Resources[key] = review.inSync(known, host, changes[host.Live.Ref()], round)
+		} else if found {
+			// The records of its secrets stay true, also if a held host was closed.
+			known.Digest = ""
+			l.Resources[key] = known
+		}
+	}
+}
+
+// inSync returns the new entry of a host that is in sync. The change is nil if
+// its resource is new, or was already right.
+func (r Review) inSync(known entry, host plan.Host, change *plan.Change, round int) entry {
+	ref := host.Live.Ref()
+	content, existed := r.contents[ref]
+	// The list after the writes may show a dashboard edit that the plan never
+	// saw, so it is trusted only for what this run wrote.
+	if change != nil || !existed {
+		row := r.evidence.Row(ref)
+		content = r.evidence.content(host.Wanted, row)
+		for i, record := range secretRecords(host.Wanted, row) {
+			if !existed || !plan.Equal(*change.Before.Access.Secrets()[i], *change.After.Access.Secrets()[i]) {
+				known.Secrets[i] = record
+			}
+		}
+	}
+	digest := r.evidence.digest(content, host.Sources)
+	audited, unchanged := r.audited[ref]
+	if audited || !unchanged && digest != known.Digest {
+		known.Round = round
+	}
+	known.Digest = digest
+	return known
+}

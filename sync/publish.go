@@ -1,0 +1,155 @@
+package sync
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
+	"github.com/pangolinsync/pangolin-sync/internal/text"
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/input"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/remote"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/state"
+)
+
+// proposePublish plans the changes that make Pangolin match the sources.
+func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal, error) {
+	sources, err := input.Read(ctx, r.reader, r.config)
+	if err != nil {
+		return proposal{}, err
+	}
+	org, err := r.readPangolin(ctx, sources.Needs)
+	if err != nil {
+		return proposal{}, err
+	}
+	live := org.Live()
+	want := r.resolve(sources, r.organisation(org, live))
+
+	policy := r.policy(ledger)
+	if r.goal == Migrate {
+		policy.Prune, policy.KeepDuplicates = false, true
+	} else {
+		want.Wanted = withoutRecordedIDs(want.Wanted)
+	}
+	if r.cluster != nil {
+		unconfirmed := ledger.Unconfirmed(ownedBy(policy.Owner, live), want.Wanted)
+		ledger.SetUnconfirmed(unconfirmed)
+		policy, want = guardAgainstWrongCluster(policy, want, sources, ledger, unconfirmed)
+	}
+
+	matching := plan.Match(want.Wanted, live, want.Problems, policy)
+	review := r.review(ledger, matching.Unread(), org, sources)
+	pairs, problems, err := readDetails(ctx, org, review.Pairs)
+	if err != nil {
+		return proposal{}, err
+	}
+	p := matching.Compare(pairs)
+	p.Report(slices.Concat(problems, untrackedSecrets(policy, pairs), offlineSites(p, org.Sites))...)
+	for _, ingress := range r.ingressesToRelease(sources) {
+		p.Releases = append(p.Releases, "Ingress/"+ingress.Namespace+"/"+ingress.Name)
+	}
+	slices.Sort(p.Releases)
+	return proposal{plan: p, remote: org, sources: sources, credentials: want.Credentials, ledger: ledger, review: review}, nil
+}
+
+// readPangolin lists the organisation, without the details of its resources.
+func (r run) readPangolin(ctx context.Context, needs desired.Needs) (*remote.Remote, error) {
+	return remote.Read(ctx, r.client, remote.Options{
+		Roles: needs.Roles, Users: needs.Users, Concurrency: r.options.Concurrency, Progress: r.options.Progress,
+	})
+}
+
+func (r run) organisation(org *remote.Remote, live []*plan.Live) *desired.Organisation {
+	return &desired.Organisation{APIHost: r.client.Host(), Domains: org.Domains, Sites: org.Sites, Roles: org.Roles, Users: org.Users, Live: live}
+}
+
+// resolve returns what the sources want. Files may have sources in namespaces
+// that --namespace does not name, and those are left out.
+func (s *Syncer) resolve(sources input.Sources, org *desired.Organisation) desired.Result {
+	want := sources.Translation.Resolve(org, sources.Secrets)
+	var skipped []string
+	skip := func(namespace string) bool {
+		if namespace == "" || len(s.options.Namespaces) == 0 || slices.Contains(s.options.Namespaces, namespace) {
+			return false
+		}
+		skipped = append(skipped, namespace)
+		return true
+	}
+	want.Wanted = slices.DeleteFunc(want.Wanted, func(w plan.Wanted) bool { return skip(w.Namespace) })
+	want.Problems = slices.DeleteFunc(want.Problems, func(p plan.Problem) bool { return skip(p.Namespace) })
+	if len(skipped) > 0 {
+		want.Problems = append(want.Problems, warning(reason.OutOfView,
+			"sources in %s are left out, as --namespace does not name them", text.Some(sortedSet(skipped))))
+	}
+	return want
+}
+
+// withoutRecordedIDs drops the ids that sources have in their annotations. Only
+// a migration trusts them, because anyone who may edit a source can write one.
+func withoutRecordedIDs(wanted []plan.Wanted) []plan.Wanted {
+	wanted = slices.Clone(wanted)
+	for i := range wanted {
+		wanted[i].AdoptIDs = nil
+	}
+	return wanted
+}
+
+func (s *Syncer) policy(ledger state.Ledger) plan.Policy {
+	o := &s.options
+	policy := plan.Policy{
+		Owner: o.Owner, Namespaces: o.Namespaces, Prune: o.Prune, MaxDeletes: o.MaxDeletes,
+		Adopt: o.Adopt, AdoptFromOwner: o.AdoptFromOwner,
+	}
+	if o.RewriteSecrets {
+		policy.Secrets = plan.SecretsRewritten
+	} else if !ledger.Kept() {
+		policy.Secrets = plan.SecretsTrusted
+	}
+	return policy
+}
+
+// review adds what the ledger knows to the pairs.
+func (r run) review(ledger state.Ledger, pairs []plan.Pair, org *remote.Remote, sources input.Sources) state.Review {
+	row := func(ref plan.Ref) *pangolin.Row { return org.Row(ref.ID) }
+	review := ledger.Review(pairs, state.Evidence{Row: row, Sources: sources.Translation.SourcesByID(), APIKey: r.apiKey})
+	if r.options.Rolling && !r.options.RewriteSecrets {
+		return ledger.SkipUnchanged(review, r.options.Audit)
+	}
+	return review
+}
+
+// readDetails returns the pairs with the details of those that are not settled.
+func readDetails(ctx context.Context, org *remote.Remote, pairs []plan.Pair) ([]plan.Pair, []plan.Problem, error) {
+	var unsettled []*plan.Pair
+	for i := range pairs {
+		if !pairs[i].Settled {
+			unsettled = append(unsettled, &pairs[i])
+		}
+	}
+	problems, err := org.Fill(ctx, unsettled)
+	return pairs, problems, err
+}
+
+// untrackedSecrets warns of the secrets that a run with no ledger cannot check.
+func untrackedSecrets(policy plan.Policy, pairs []plan.Pair) []plan.Problem {
+	var keys []string
+	for _, pair := range pairs {
+		for i, live := range pair.Live.Access.Secrets() {
+			if !pair.Adopts && *live != nil && *pair.Wanted.Access.Secrets()[i] != nil {
+				keys = append(keys, pair.Wanted.Key)
+			}
+		}
+	}
+	if policy.Secrets != plan.SecretsTrusted || len(keys) == 0 {
+		return nil
+	}
+	return []plan.Problem{warning(reason.SecretsUntracked,
+		"this run has no ledger, so it cannot see a changed Secret for %s; --rewrite-secrets sets them all again", text.Some(sortedSet(keys)))}
+}
+
+func warning(code, format string, args ...any) plan.Problem {
+	return plan.Problem{Severity: plan.Warning, Reason: code, Message: fmt.Sprintf(format, args...)}
+}
