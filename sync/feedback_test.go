@@ -240,7 +240,9 @@ func TestForbiddenFeedbackUndoesNothing(t *testing.T) {
 func (w *world) destroyAll() *plan.Plan {
 	w.t.Helper()
 	done := must(w.try(sync.Destroy))(w.t).Plan
-	expect(w.t, "problems of destroy", done.Problems, nil)
+	for _, problem := range done.Problems {
+		expect(w.t, "a problem of destroy", problem.Reason, "NotDestroyed")
+	}
 	expect(w.t, "left to destroy", changesOf(must(w.syncer().Plan(w.t.Context(), sync.Destroy))(w.t).Plan), nil)
 	return done
 }

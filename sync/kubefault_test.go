@@ -164,19 +164,24 @@ func TestARunInAClusterCanBeKilledAtAnyWrite(t *testing.T) {
 func TestTimeoutReportsWhatWasDone(t *testing.T) {
 	t.Parallel()
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
-	w.options.Timeout = time.Second
 	w.write(guardedIngresses("shop", 30)...)
-	w.env.Server.Intercept(func(r pangolintest.Request) pangolintest.Fault {
-		if r.Write() {
-			time.Sleep(time.Second) // so the deadline passes in the first call
+	// On a busy machine the time may run out before the first write. Then try with more.
+	var err error
+	for w.options.Timeout = time.Second; len(w.rows()) == 0; w.options.Timeout *= 2 {
+		timeout := w.options.Timeout
+		if timeout > 16*time.Second {
+			t.Fatalf("no run got as far as a write: %v", err)
 		}
-		return pangolintest.NoFault
-	})
-	result, err := w.try(sync.Publish)
-	mentions(t, fmt.Sprint(err), "longer than --timeout 1s")
-	if result.Plan != nil { // a busy machine may not get that far
-		mentions(t, fmt.Sprint(err), fmt.Sprintf("0 changes failed and %d not attempted", 30-len(w.rows())))
+		w.env.Server.Intercept(func(r pangolintest.Request) pangolintest.Fault {
+			if r.Write() {
+				time.Sleep(timeout) // so that the time runs out during the first write
+			}
+			return pangolintest.NoFault
+		})
+		_, err = w.try(sync.Publish)
+		mentions(t, fmt.Sprint(err), "longer than --timeout "+timeout.String())
 	}
+	mentions(t, fmt.Sprint(err), fmt.Sprintf("0 changes failed and %d not attempted", 30-len(w.rows())))
 	w.env.Server.Intercept(nil)
 	w.options.Timeout = 0
 	w.apply()
