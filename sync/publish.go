@@ -63,14 +63,9 @@ func (r run) readPangolin(ctx context.Context, needs desired.Needs) (*remote.Rem
 }
 
 func (r run) organisation(org *remote.Remote, live []*plan.Live) *desired.Organisation {
-	identifiers := make(map[string]bool, len(live))
-	keys := make([]string, len(live))
-	for i, l := range live {
-		identifiers[l.Identifier], keys[i] = true, l.Key
-	}
 	return &desired.Organisation{
 		APIHost: r.client.Host(), Domains: org.Domains, Sites: org.Sites, Roles: org.Roles, Users: org.Users,
-		Has: func(identifier string) bool { return identifiers[identifier] }, Keys: keys,
+		Live: live,
 	}
 }
 
