@@ -43,6 +43,7 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 	for i := range p.Changes {
 		p.Changes[i].Why = whyDestroyed(r.options.Owner, p.Changes[i].Namespace, scopes)
 	}
+	p.Report(r.options.unmatchedGlobs(policy, nil, org.Live())...)
 	for flag, keys := range leftBy {
 		p.Report(warning(reason.NotDestroyed, "%s kept because of %s: %s", text.Count(len(keys), "resource"), flag, text.Some(keys)))
 	}

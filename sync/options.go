@@ -34,6 +34,9 @@ type Options struct {
 	IngressClasses            []string
 	GatewayAPI, LoadBalancers bool
 
+	// Hosts are globs. They narrow a run to the hosts and ports that match.
+	Hosts []string
+
 	Sites, AllowedSites         []string
 	AllowedHosts, ExcludedHosts []string
 	AllowedPorts                []string
@@ -65,7 +68,7 @@ type Options struct {
 	WriteResourceID bool
 	// Stop names what [Destroy] stops first: "cronjob/NAME" or "deployment/NAME".
 	Stop string
-	// DestroyAll has [Destroy] limited only by Namespaces.
+	// DestroyAll has [Destroy] limited only by Namespaces and Hosts.
 	DestroyAll bool
 	// Given names the flags that the user has set. It lets "allowed-ports" and
 	// "ingress-class" limit a [Destroy] even when they have their default values.
@@ -118,6 +121,7 @@ func (o *Options) check() error {
 	for _, name := range append([]string{o.StateNamespace}, o.Namespaces...) {
 		fault(len(validation.IsDNS1123Label(name)) > 0, "%q is not the name of a namespace; check --namespace and --state-namespace", name)
 	}
+	faults = append(faults, checkHostGlobs(o.Hosts))
 	fault(len(o.IngressClasses) == 0 || slices.Contains(o.IngressClasses, ""), "--ingress-class is empty; name a class")
 	fault(o.Concurrency < 1, "--concurrency is %d; use 1 or more", o.Concurrency)
 	fault(o.Audit < 0, "--audit is %d; use 0 or more", o.Audit)

@@ -41,12 +41,15 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	}
 
 	matching := plan.Match(want.Wanted, live, want.Problems, policy)
+	matching.Narrow(r.options.Hosts)
 	review := r.review(ledger, matching.Unread(), org, sources)
 	pairs, problems, err := readDetails(ctx, org, review.Pairs)
 	if err != nil {
 		return proposal{}, err
 	}
 	p := matching.Compare(pairs)
+	r.options.dropOutsideHosts(p)
+	p.Report(r.options.unmatchedGlobs(policy, want.Wanted, live)...)
 	p.Report(slices.Concat(problems, untrackedSecrets(policy, pairs), offlineSites(p, org.Sites))...)
 	for _, ingress := range r.ingressesToRelease(sources) {
 		p.Releases = append(p.Releases, "Ingress/"+ingress.Namespace+"/"+ingress.Name)

@@ -28,6 +28,7 @@ func (r run) destroyScopes(ctx context.Context) ([]scope, error) {
 		}
 	}
 	add(len(o.Namespaces) > 0, "--namespace", func(host plan.Host) bool { return slices.Contains(o.Namespaces, host.Namespace) })
+	add(len(o.Hosts) > 0, "--host", func(host plan.Host) bool { return o.covers(host.Key) })
 	if o.DestroyAll {
 		return scopes, nil
 	}

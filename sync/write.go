@@ -53,7 +53,7 @@ func (r run) write(stop context.Context, lease state.Lease, proposed proposal) e
 
 // reportToCluster writes status and Events, and returns its failures as warnings.
 func (r run) reportToCluster(ctx context.Context, done proposal) []plan.Problem {
-	translation := done.sources.Translation
+	translation := r.options.sourcesWithinHosts(done.sources.Translation)
 	if r.goal == Destroy {
 		var err error
 		translation, err = r.sourcesWithNoHostLeft(ctx, done)

@@ -32,7 +32,7 @@ only if the changes are the same.`,
 		Args: cobra.MaximumNArgs(1),
 	})
 	a.metrics.register(cmd)
-	return cmd
+	return a.withHostFlag(cmd)
 }
 
 func (a *app) migrate() *cobra.Command {
@@ -57,23 +57,23 @@ func (a *app) destroy() *cobra.Command {
 		Long: `Delete this owner's resources in Pangolin.
 
 It deletes only what all of these cover, wherever they are set, and lists what
-it keeps: --namespace, --filename, --allowed-hosts, --excluded-hosts,
+it keeps: --namespace, --host, --filename, --allowed-hosts, --excluded-hosts,
 --allowed-ports, --site, --allowed-sites, --ingress-class, --gateway-api=false
-and --load-balancer-services=false. With --all, only --namespace counts.
+and --load-balancer-services=false. With --all, only the first two count.
 
 Stop the CronJob first, or its next run creates the resources again. With -f, or
 with no kubeconfig, no cluster is contacted.`,
 		Example: `  pangolin-sync destroy -n preview-42 --auto-approve
   pangolin-sync destroy -f old-app.yaml
-  pangolin-sync destroy --allowed-hosts old.example.com
+  pangolin-sync destroy --host old.example.com
 
   # Everything, whatever limits the config file has
   pangolin-sync destroy --config pangolin-sync.yaml --all`,
 		Args: noArgs,
 	})
 	cmd.Flags().StringVar(&a.settings.Stop, "stop", "", "first stop this `cronjob/NAME` or deployment/NAME, in --state-namespace")
-	cmd.Flags().BoolVar(&a.settings.DestroyAll, "all", false, "ignore the limits in the environment and the config file, except --namespace")
-	return cmd
+	cmd.Flags().BoolVar(&a.settings.DestroyAll, "all", false, "ignore the limits in the environment and the config file, except --namespace and --host")
+	return a.withHostFlag(cmd)
 }
 
 // applying completes a command that plans, asks and applies.

@@ -29,7 +29,7 @@ organisation's domains, sites, roles or users.`,
 }
 
 func (a *app) status() *cobra.Command {
-	return &cobra.Command{
+	return a.withHostFlag(&cobra.Command{
 		Use:   "status",
 		Short: "List each host with its access, site and health",
 		Long: `List each host with its source, access, site and health, and whether it is in sync.
@@ -46,5 +46,5 @@ login methods are read, not its rules or roles.`,
 			}
 			return a.printer.Status(p)
 		},
-	}
+	})
 }

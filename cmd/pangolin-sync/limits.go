@@ -13,7 +13,7 @@ import (
 // limitFlags names the flags that limit what a run publishes or destroys.
 func limitFlags() []string {
 	return []string{
-		"filename", "namespace", "allowed-hosts", "excluded-hosts", "allowed-ports",
+		"filename", "namespace", "host", "allowed-hosts", "excluded-hosts", "allowed-ports",
 		"site", "allowed-sites", "ingress-class", "gateway-api", "load-balancer-services",
 	}
 }
@@ -26,6 +26,9 @@ func givenLimits(flags *pflag.FlagSet) []string {
 // variable that was not set, and it would make the run wider than was meant.
 func checkEmptyLimits(cmd *cobra.Command, onCommandLine []string) error {
 	emptyMeansAll := []string{"filename", "namespace", "allowed-hosts"}
+	if cmd.Flags().Lookup("host") != nil {
+		emptyMeansAll = append(emptyMeansAll, "host")
+	}
 	if cmd.Name() == "destroy" {
 		emptyMeansAll = append(emptyMeansAll, "excluded-hosts", "site")
 	}
@@ -47,7 +50,7 @@ func checkEmptyLimits(cmd *cobra.Command, onCommandLine []string) error {
 // checkDestroyAll refuses a command line whose own limits --all would ignore.
 func checkDestroyAll(all bool, onCommandLine []string) error {
 	for _, name := range onCommandLine {
-		if all && name != "namespace" {
+		if all && name != "namespace" && name != "host" {
 			return fmt.Errorf("--all would ignore --%s; remove one of them", name)
 		}
 	}

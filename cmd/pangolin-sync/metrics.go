@@ -31,6 +31,10 @@ func (m *metricsOutput) register(cmd *cobra.Command) {
 // setUpMetrics must be called after setUp.
 func (a *app) setUpMetrics() (err error) {
 	m := &a.metrics
+	if len(a.settings.Hosts) > 0 && m.file+m.pushgatewayURL != "" {
+		a.log.Warn("A run with --host writes no metrics, because they would replace those of all hosts")
+		m.file, m.pushgatewayURL = "", ""
+	}
 	if m.pushgatewayURL != "" {
 		if m.pushgateway, err = metrics.ParsePushgateway(m.pushgatewayURL); err != nil {
 			return fmt.Errorf("--pushgateway-url: %w", err)

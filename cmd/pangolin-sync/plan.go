@@ -24,6 +24,9 @@ func (a *app) plan() *cobra.Command {
   # A chart before it is installed, with the settings in a file
   helm template shop ./chart | pangolin-sync plan --config pangolin-sync.yaml -f - -n shop
 
+  # One host, without reading the details of the others
+  pangolin-sync plan --host shop.example.com
+
   # Check for drift: exit 2 if there is any
   pangolin-sync plan --detailed-exitcode`,
 		Args: noArgs,
@@ -43,7 +46,7 @@ func (a *app) plan() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 when there are changes")
 	cmd.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for apply")
-	return cmd
+	return a.withHostFlag(cmd)
 }
 
 // makePlan plans, and sets the exit code for the plan's problems.
@@ -57,6 +60,7 @@ func (a *app) makePlan(cmd *cobra.Command) (*plan.Plan, error) {
 		return nil, err
 	}
 	a.progress.clear()
+	a.hintIfSlow(cmd.Context(), result)
 	a.setExitCode(result.Plan)
 	return result.Plan, nil
 }
@@ -70,7 +74,7 @@ func (a *app) target() saved.Target {
 func isPlanningFlag(name string) bool {
 	return slices.Contains([]string{
 		"filename", "namespace", "ingress-class", "gateway-api", "load-balancer-services", "site", "cluster-domain", "target-address",
-		"prune", "max-deletes", "adopt", "adopt-from-owner", "rewrite-secrets", "refresh", "audit",
+		"prune", "max-deletes", "adopt", "adopt-from-owner", "rewrite-secrets", "refresh", "audit", "host",
 	}, name)
 }
 

@@ -34,7 +34,7 @@ func (a *app) setUp(cmd *cobra.Command, fallbacks map[string][]string) (*sync.Sy
 	if err := layer(cmd.Flags(), config, fallbacks); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(checkEmptyLimits(cmd, onCommandLine), checkDestroyAll(s.DestroyAll, onCommandLine)); err != nil {
+	if err := errors.Join(checkEmptyLimits(cmd, onCommandLine), checkDestroyAll(s.DestroyAll, onCommandLine), checkNotNarrowed(cmd, config)); err != nil {
 		return nil, err
 	}
 	a.setUpOutput()
@@ -106,7 +106,7 @@ func (s *settings) complete(flags *pflag.FlagSet, config *configFile) error {
 			s.Given = append(s.Given, flag.Name)
 		}
 	})
-	for _, list := range [][]string{s.Sites, s.Namespaces, s.IngressClasses, s.AllowedHosts, s.ExcludedHosts, s.AllowedSites, s.AllowedPorts, s.Adopt} {
+	for _, list := range [][]string{s.Sites, s.Namespaces, s.Hosts, s.IngressClasses, s.AllowedHosts, s.ExcludedHosts, s.AllowedSites, s.AllowedPorts, s.Adopt} {
 		for i := range list {
 			list[i] = strings.TrimSpace(list[i])
 		}
