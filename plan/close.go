@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // Closing is a request to close a resource. It is carried out even when the
 // host is held, because an error must never keep a host open.
 type Closing struct {
@@ -12,7 +14,42 @@ func (w *Wanted) closing() Closing {
 	if w.Held {
 		return w.Close
 	}
-	return Closing{Block: w.Access.Blocked, Disable: !w.Enabled}
+	return Closing{Block: w.Access.Blocked && !w.Access.Dashboard, Disable: !w.Enabled}
+}
+
+// pairForClosing pairs each claim that wants to be closed with the resources
+// of its namespace, because a later check may still hold the host. It skips
+// those that are in pairs already.
+func (m *Matching) pairForClosing(c *contest, pairs []*Pair) {
+	for _, w := range c.claims {
+		if w.closing() == (Closing{}) {
+			continue
+		}
+		for _, l := range c.own {
+			namespace := m.marks[l].namespace
+			paired := slices.ContainsFunc(pairs, func(p *Pair) bool { return p.Live == l })
+			if !paired && (namespace == w.Namespace || namespace == "" && w == m.winner(c)) {
+				m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: l, CloseOnly: true})
+			}
+		}
+	}
+}
+
+// closings returns the changes that close held hosts. They are made after the
+// guards have run, so that no guard withholds one.
+func (m *Matching) closings(pairs []Pair) (changes []Change) {
+	held := map[claimID]bool{}
+	for _, host := range m.hosts {
+		if host.State == Held {
+			held[claimID{host.Key, host.Namespace}] = true
+		}
+	}
+	for _, pair := range pairs {
+		if w := pair.Wanted; held[claimID{w.Key, w.Namespace}] && !pair.Adopts {
+			changes = append(changes, closeOnly(w, pair.Live)...)
+		}
+	}
+	return changes
 }
 
 // closeOnly returns the change that closes a resource and alters nothing else.
@@ -20,8 +57,8 @@ func (w *Wanted) closing() Closing {
 func closeOnly(w *Wanted, live *Live) []Change {
 	before, after := live.Resource, live.Resource
 	switch closing := w.closing(); {
-	case live.Kind != KindHost:
-		// Only a host can be blocked.
+	case live.Kind != KindHost, live.Locked != "":
+		// Only a host can be blocked, and only if its access can be managed.
 		after.Enabled = before.Enabled && closing == Closing{}
 	default:
 		after.Enabled = before.Enabled && !closing.Disable

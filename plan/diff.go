@@ -41,31 +41,23 @@ func (m *Matching) Compare(pairs []Pair) *Plan {
 	}
 	m.guard()
 
-	p := &Plan{FormatVersion: FormatVersion, Changes: append([]Change{}, m.changes...), Problems: []Problem{}, Hosts: m.hosts}
+	p := &Plan{FormatVersion: FormatVersion, Changes: []Change{}, Problems: []Problem{}, Hosts: m.hosts}
 	for _, host := range p.Hosts {
 		if host.State == InSync {
 			p.Summary.Unchanged++
 		}
 	}
-	p.Changes = append(p.Changes, m.duplicateDeletions()...)
-	for _, change := range p.Changes {
-		p.Summary.add(change.Action)
-	}
+	p.Add(slices.Concat(m.changes, m.duplicateDeletions(), m.closings(pairs))...)
 	p.Summary.Unpruned = m.unpruned
 	p.Report(m.problems...)
 
-	order := []Action{Create, Adopt, Update, Replace, Delete}
-	slices.SortFunc(p.Changes, func(a, b Change) int {
-		return stdcmp.Or(slices.Index(order, a.Action)-slices.Index(order, b.Action),
-			stdcmp.Compare(a.Key, b.Key), stdcmp.Compare(a.ResourceID, b.ResourceID))
-	})
 	slices.SortStableFunc(p.Hosts, func(a, b Host) int {
 		return stdcmp.Or(stdcmp.Compare(a.Key, b.Key), stdcmp.Compare(a.Namespace, b.Namespace))
 	})
 	return p
 }
 
-// duplicateDeletions spares those of a held host, which stays as it is.
+// duplicateDeletions deletes the extra resources of each host, unless the host is held.
 func (m *Matching) duplicateDeletions() (changes []Change) {
 	for _, host := range m.hosts {
 		if host.State != InSync && host.State != Pending {
@@ -81,26 +73,25 @@ func (m *Matching) duplicateDeletions() (changes []Change) {
 }
 
 func (m *Matching) diff(pair *Pair) {
-	w, ours := pair.Wanted, pair.Live
+	w, own := pair.Wanted, pair.Live
 	if pair.CloseOnly {
-		m.changes = append(m.changes, closeOnly(w, ours)...)
 		return
 	}
 	if pair.Settled {
-		m.hosts = append(m.hosts, hostOf(w, InSync, ours))
+		m.hosts = append(m.hosts, hostOf(w, InSync, own))
 		return
 	}
 	action := Update
 	if pair.Adopts {
-		action, ours = Adopt, nil
+		action, own = Adopt, nil
 	}
 	if pair.Live.Locked != "" && !w.Access.Dashboard {
-		m.hold(w, ours, reason.AccessLocked, pair.Live.Locked)
+		m.hold(w, own, reason.AccessLocked, pair.Live.Locked)
 		return
 	}
 	before, after := m.comparable(pair)
 	if Equal(before, after) {
-		m.hosts = append(m.hosts, hostOf(w, InSync, ours))
+		m.hosts = append(m.hosts, hostOf(w, InSync, own))
 		return
 	}
 	if pair.Adopts {
@@ -111,7 +102,7 @@ func (m *Matching) diff(pair *Pair) {
 	}
 	m.changes = append(m.changes, Change{Action: action, Kind: w.Kind, Key: w.Key, Sources: w.Sources,
 		Before: before, After: after, Namespace: w.Namespace, ResourceID: pair.Live.ID})
-	m.hosts = append(m.hosts, hostOf(w, Pending, ours))
+	m.hosts = append(m.hosts, hostOf(w, Pending, own))
 }
 
 // comparable returns both sides, made equal in whatever is not to be changed.
@@ -122,8 +113,8 @@ func (m *Matching) comparable(pair *Pair) (before, after *Resource) {
 		after.Access = before.Access
 		return before, after
 	}
-	// A host that is closed against our wish may be a killed run's, halfway
-	// through its secrets.
+	// A host that is closed but should be open may have been left by a killed
+	// run, which had written only some of its secrets.
 	interrupted := before.Closed() && !after.Closed()
 	for i, place := range before.Access.Secrets() {
 		wanted := *after.Access.Secrets()[i]

@@ -8,20 +8,20 @@ import (
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 )
 
-// guard withholds the deletes that look like accidents, and then whatever
-// counted on them. A replace deletes too.
+// guard withholds the deletes that look like accidents, and then the changes
+// that depend on them. A replace counts as a delete.
 func (m *Matching) guard() {
-	losing := make(map[int]string, len(m.marks))
+	namespaceOf := make(map[Ref]string, len(m.marks))
 	for l, mark := range m.marks {
-		losing[l.ID] = mark.namespace
+		namespaceOf[l.Ref()] = mark.namespace
 	}
-	all := m.doubtOfAll()
-	// Each host that is held may cast doubt on more deletes, or stay in the way.
+	all := m.reasonToKeepAll()
+	// Repeat, because each newly held host can make more changes unsafe.
 	for left := -1; left != len(m.changes); {
 		left = len(m.changes)
-		unsure := m.unsureNamespaces()
+		suspect := m.namespacesWithLikelyTypos()
 		m.withhold(reason.DeleteWithheld, func(c *Change) string {
-			if why := cmp.Or(all, unsure[losing[c.ResourceID]]); why != "" && c.deletes() {
+			if why := cmp.Or(all, suspect[namespaceOf[c.Ref()]]); why != "" && c.deletes() {
 				return fmt.Sprintf("not %sd: %s", c.Action, why)
 			}
 			return ""
@@ -33,8 +33,8 @@ func (m *Matching) guard() {
 
 func (c *Change) deletes() bool { return c.Action == Delete || c.Action == Replace }
 
-// doubtOfAll says why no delete is to be trusted, if so.
-func (m *Matching) doubtOfAll() string {
+// reasonToKeepAll says why the run must delete nothing. It is empty if deletes may go on.
+func (m *Matching) reasonToKeepAll() string {
 	deletes := 0
 	for i := range m.changes {
 		if m.changes[i].deletes() {
@@ -55,23 +55,23 @@ func (m *Matching) doubtOfAll() string {
 	return ""
 }
 
-// leaving returns the ids of the resources that the plan changes or deletes.
-func (m *Matching) leaving() map[int]bool {
-	ids := map[int]bool{}
+// leaving returns the resources that the plan changes or deletes.
+func (m *Matching) leaving() map[Ref]bool {
+	refs := map[Ref]bool{}
 	for _, changes := range [][]Change{m.changes, m.duplicateDeletions()} {
 		for i := range changes {
-			ids[changes[i].ResourceID] = true
+			refs[changes[i].Ref()] = true
 		}
 	}
-	return ids
+	return refs
 }
 
 func describeStray(l *Live) string {
-	return fmt.Sprintf("resource %d (%q) was moved onto this host from one that is held; mend that one's source, or move it back in the dashboard", l.ID, l.Name)
+	return fmt.Sprintf("resource %d (%q) was moved here from a host whose source has an error; fix that source, or move the resource back in the dashboard", l.ID, l.Name)
 }
 
-// reportShared warns of hosts that only look right: another's resource stays on
-// them, takes requests, and may decide who is admitted.
+// reportShared warns of hosts that also have the resource of another host. That
+// resource takes requests, and may decide who is admitted.
 func (m *Matching) reportShared() {
 	leaving := m.leaving()
 	for _, host := range m.hosts {
@@ -79,7 +79,7 @@ func (m *Matching) reportShared() {
 			continue
 		}
 		for _, l := range m.contests[host.Key].strays {
-			if leaving[l.ID] {
+			if leaving[l.Ref()] {
 				continue
 			}
 			for _, problem := range errorsOn(host, reason.HostShared, describeStray(l)) {
@@ -90,7 +90,7 @@ func (m *Matching) reportShared() {
 	}
 }
 
-// withholdBlocked holds the hosts that another's resource is on and will not leave.
+// withholdBlocked holds each host that must wait for a resource which is not going to leave.
 func (m *Matching) withholdBlocked() {
 	leaving := m.leaving()
 	m.withhold(reason.HostInUse, func(c *Change) string {
@@ -98,7 +98,7 @@ func (m *Matching) withholdBlocked() {
 			return ""
 		}
 		for _, l := range m.contests[c.Key].strays {
-			if !leaving[l.ID] && c.blockedBy(l) {
+			if !leaving[l.Ref()] && c.blockedBy(l) {
 				return describeStray(l)
 			}
 		}
@@ -119,9 +119,9 @@ func (c *Change) blockedBy(other *Live) bool {
 	}
 }
 
-// withhold turns each change that objection finds fault with into an error.
+// withhold turns a change into an error if objection returns a message for it.
 func (m *Matching) withhold(code string, objection func(*Change) string) {
-	held := map[[2]string]bool{}
+	held := map[claimID]bool{}
 	m.changes = slices.DeleteFunc(m.changes, func(c Change) bool {
 		message := objection(&c)
 		if message == "" {
@@ -131,32 +131,32 @@ func (m *Matching) withhold(code string, objection func(*Change) string) {
 		if c.Action == Delete {
 			host.Sources = []string{""}
 		} else {
-			held[[2]string{c.Key, c.Namespace}] = true
+			held[claimID{c.Key, c.Namespace}] = true
 		}
 		m.problems = append(m.problems, errorsOn(host, code, message)...)
 		return true
 	})
 	for i, host := range m.hosts {
-		if host.State == Pending && held[[2]string{host.Key, host.Namespace}] {
+		if host.State == Pending && held[claimID{host.Key, host.Namespace}] {
 			m.hosts[i].State, m.hosts[i].Wanted = Held, nil
 		}
 	}
 }
 
-// unsureNamespaces finds those with an error on a host that has no resource.
-// That host may be a mistyping of the one that is about to be deleted. So may
-// a port, which an annotation can set, and a host that has several sources.
-func (m *Matching) unsureNamespaces() map[string]string {
-	served, certain := map[[2]string]bool{}, map[[2]string]bool{}
+// namespacesWithLikelyTypos finds the namespaces with an error on a host that has
+// no resource. That host may be a typo for one that is about to be deleted. The
+// same is true of a port, which an annotation sets, and of a host with several sources.
+func (m *Matching) namespacesWithLikelyTypos() map[string]string {
+	served, certain := map[claimID]bool{}, map[claimID]bool{}
 	for _, host := range m.hosts {
 		if host.Live != nil && host.State != Unwanted {
-			at := [2]string{host.Key, host.Namespace}
+			at := claimID{host.Key, host.Namespace}
 			served[at], certain[at] = true, len(host.Sources) == 1 && host.Live.Kind != KindPort
 		}
 	}
-	unsure := map[string]string{}
+	suspect := map[string]string{}
 	for _, p := range m.problems {
-		at := [2]string{p.Key, p.Namespace}
+		at := claimID{p.Key, p.Namespace}
 		if p.Severity != Error || p.Namespace == "" || p.Source == "" || certain[at] {
 			continue
 		}
@@ -164,9 +164,9 @@ func (m *Matching) unsureNamespaces() map[string]string {
 		if served[at] {
 			why = fmt.Sprintf("%s has an error on %s, and may be meant for this one instead; fix or remove it first", p.Source, p.Key)
 		}
-		if old, ok := unsure[p.Namespace]; !ok || why < old {
-			unsure[p.Namespace] = why
+		if old, ok := suspect[p.Namespace]; !ok || why < old {
+			suspect[p.Namespace] = why
 		}
 	}
-	return unsure
+	return suspect
 }

@@ -27,6 +27,9 @@ type Wanted struct {
 	AdoptIDs []int
 }
 
+// claimID identifies one namespace's claim on a key.
+type claimID struct{ key, namespace string }
+
 // Live is a resource in Pangolin, whoever owns it. It starts with what the
 // list shows; the caller of [Match] fills in the rest for each [Pair].
 type Live struct {
@@ -46,7 +49,7 @@ type Pair struct {
 	Live   *Live
 	// Adopts is set when Live is not the owner's yet.
 	Adopts bool
-	// CloseOnly is set when the host is held, and may only be closed.
+	// CloseOnly is set when Live is only to be closed, and only if its host is held.
 	CloseOnly bool
 	// Settled is for the caller to set, in place of filling in Live, when it
 	// knows that nothing differs.
@@ -110,7 +113,9 @@ func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Ma
 	}
 	for _, key := range slices.Sorted(maps.Keys(contests)) {
 		slices.SortFunc(contests[key].claims, byAge)
+		earlier := len(m.Pairs)
 		m.settle(contests[key])
+		m.pairForClosing(contests[key], m.Pairs[earlier:])
 	}
 	return m
 }
@@ -147,11 +152,11 @@ func (m *Matching) owns(l *Live) bool {
 	return m.marks[l].owner != "" && m.marks[l].owner == m.policy.Owner && !l.Unsupported
 }
 
-// orphan deals with a resource of the owner's that nothing in view asks for.
+// orphan deals with a resource of the owner's that no source asks for.
 func (m *Matching) orphan(l *Live) {
 	namespace := m.marks[l].namespace
 	switch {
-	case !m.policy.sees(namespace), namespace == "" && len(m.policy.Namespaces) > 0:
+	case !m.policy.covers(namespace), namespace == "" && len(m.policy.Namespaces) > 0:
 		return
 	case namespace == "":
 		m.problems = append(m.problems, Problem{Severity: Warning, Reason: reason.LabelOnly, Key: l.Key, Message: fmt.Sprintf(
@@ -171,10 +176,10 @@ func (m *Matching) deletion(l *Live, why string) Change {
 }
 
 func (m *Matching) settle(c *contest) {
-	if i := slices.IndexFunc(c.own, func(l *Live) bool { return !m.policy.sees(m.marks[l].namespace) }); i >= 0 {
+	if i := slices.IndexFunc(c.own, func(l *Live) bool { return !m.policy.covers(m.marks[l].namespace) }); i >= 0 {
 		for _, w := range c.claims {
 			m.hold(w, m.keeper(c, w), reason.HostTaken, fmt.Sprintf(
-				"namespace %s has this host and is outside this run's view; use another host, or run without --namespace once it has let go",
+				"namespace %s has this host, and --namespace does not name it; use another host, or remove the host there and run without --namespace",
 				m.marks[c.own[i]].namespace))
 		}
 		return
@@ -189,9 +194,6 @@ func (m *Matching) settle(c *contest) {
 	keeper := m.keeper(c, w)
 	if w.Held {
 		m.hold(w, keeper, "", "")
-		if keeper != nil && w.Close != (Closing{}) {
-			m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: keeper, CloseOnly: true})
-		}
 	} else if overlap := m.overlap(c, w, keeper); overlap != "" {
 		m.hold(w, keeper, reason.HostTaken, overlap)
 	} else if len(c.others) > 0 {
@@ -263,7 +265,7 @@ func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 	}
 }
 
-// hold leaves a host as it is, and reports why unless reason is empty.
+// hold leaves a host as it is, and reports why unless code is empty.
 func (m *Matching) hold(w *Wanted, live *Live, code, message string) {
 	host := hostOf(w, Held, live)
 	m.hosts = append(m.hosts, host)

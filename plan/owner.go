@@ -55,8 +55,8 @@ func parseIdentifier(identifier string) (mark, bool) {
 	return mark{owner, rest[:cut], hash}, true
 }
 
-// markOf reads the identifier, else the labels. Of several owners' labels
-// another's counts, so that no two owners both take the resource as theirs.
+// markOf reads the identifier, else the labels. If there are labels of several
+// owners, the other owner wins, so that no two owners both manage the resource.
 func markOf(live *Live, us string) mark {
 	if m, ok := parseIdentifier(live.Identifier); ok {
 		return m

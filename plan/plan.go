@@ -18,7 +18,7 @@ type Plan struct {
 	// Releases lists the sources to free from another controller's finalizer.
 	Releases []string `json:"releases,omitempty"`
 	// Hosts has every wanted host, changed or not, and every resource of the
-	// owner's that is in view.
+	// owner's in the namespaces that the run covers.
 	Hosts []Host `json:"-"`
 }
 
@@ -66,6 +66,8 @@ type Change struct {
 	// CloseOnly marks an update that blocks or disables a held host, and
 	// changes nothing else. It waits for no other change.
 	CloseOnly bool `json:"closeOnly,omitempty"`
+	// Widens is set when an existing resource may admit visitors whom it refused.
+	Widens bool `json:"widens,omitempty"`
 	// OutageSeconds is about how long the change makes the host refuse visitors.
 	OutageSeconds int    `json:"outageSeconds,omitempty"`
 	Status        Status `json:"status,omitempty"`
@@ -77,6 +79,11 @@ func (c *Change) BecomesPublic() bool {
 		return false
 	}
 	return c.Before == nil || c.Action == Replace || c.Before.Key != c.Key || !c.Before.Public()
+}
+
+// widens leaves out a replace, because the details of its old resource are not read.
+func (c *Change) widens() bool {
+	return (c.Action == Update || c.Action == Adopt) && c.Before != nil && c.After != nil && Widens(c.Before, c.After)
 }
 
 // Severity says whether a problem keeps something from being done.
@@ -107,7 +114,7 @@ type Summary struct {
 	Adopt     int `json:"adopt"`
 	Delete    int `json:"delete"`
 	Unchanged int `json:"unchanged"`
-	// Unpruned counts the resources that only pruning being off has kept.
+	// Unpruned counts the resources that would be deleted if pruning were on.
 	Unpruned int `json:"unpruned,omitempty"`
 }
 
@@ -122,7 +129,7 @@ const (
 	Unwanted State = "unwanted" // live, and no source asks for it
 )
 
-// Host is the standing of one namespace's host.
+// Host is the state of one namespace's host.
 type Host struct {
 	Key       string
 	Namespace string
@@ -136,6 +143,20 @@ type Host struct {
 
 // Empty reports whether there is nothing to do.
 func (p *Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Releases) == 0 }
+
+// Add adds changes and counts them. It keeps the changes sorted by action and key.
+func (p *Plan) Add(changes ...Change) {
+	for _, change := range changes {
+		change.Widens = change.widens()
+		p.Changes = append(p.Changes, change)
+		p.Summary.add(change.Action)
+	}
+	order := []Action{Create, Adopt, Update, Replace, Delete}
+	slices.SortStableFunc(p.Changes, func(a, b Change) int {
+		return cmp.Or(slices.Index(order, a.Action)-slices.Index(order, b.Action),
+			cmp.Compare(a.Key, b.Key), cmp.Compare(a.ResourceID, b.ResourceID))
+	})
+}
 
 // Count returns the number of problems of a severity.
 func (p *Plan) Count(severity Severity) int {

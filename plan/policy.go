@@ -11,7 +11,7 @@ import (
 // Policy says what a plan may do.
 type Policy struct {
 	Owner string
-	// Namespaces limits the view. Empty means all of them.
+	// Namespaces are those that the run covers. Empty means all of them.
 	Namespaces []string
 	Prune      bool
 	MaxDeletes Limit
@@ -71,9 +71,9 @@ func (l Limit) of(owned int) int {
 	}
 }
 
-// sees reports whether a namespace is in view. The unknown one, of a resource
-// that has only the label, always is.
-func (p *Policy) sees(namespace string) bool {
+// covers reports whether the run deals with a namespace. A resource that has
+// only the label has no namespace, and is always covered.
+func (p *Policy) covers(namespace string) bool {
 	return namespace == "" || len(p.Namespaces) == 0 || slices.Contains(p.Namespaces, namespace)
 }
 

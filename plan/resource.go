@@ -6,7 +6,7 @@
 // stays as it is, and the plan says why in a [Problem].
 //
 // Planning takes two steps, because details are expensive to read. [Match]
-// pairs wanted with live from list rows alone, and [Matching.Plan] compares
+// pairs wanted with live from list rows alone, and [Matching.Compare] compares
 // the pairs once the caller has filled in their details. Neither does any I/O.
 package plan
 

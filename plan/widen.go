@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Widens reports whether after may admit someone whom before does not. It errs
-// towards true: rules are compared by their text, not by what they cover.
+// Widens reports whether after may admit someone whom before does not. When it is not
+// sure it says true: rules are compared by their text, not by what they cover.
 func Widens(before, after *Resource) bool { return len(widenings(before, after)) > 0 }
 
 // widenings names, as annotations, what would keep after as narrow as before.

@@ -145,7 +145,7 @@ func TestAViewReachesOnlyItsNamespaces(t *testing.T) {
 
 		// Nobody asks for it any more, which this view cannot know.
 		w.create(ingress("shop/eager", guarded("blog")))
-		mentions(t, show(w.apply("HostTaken")), "namespace blog has this host and is outside this run's view")
+		mentions(t, show(w.apply("HostTaken")), "namespace blog has this host, and --namespace does not name it")
 		must(w.try(sync.Destroy))(t)
 		expect(t, "resources", w.rows(), []pangolin.Row{*theirs})
 
