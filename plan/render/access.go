@@ -1,10 +1,10 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/color"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -30,9 +30,12 @@ func access(r *plan.Resource) string {
 		logins = append(logins, "email"+inBrackets(a.Whitelist))
 	}
 	who := strings.Join(logins, " or ")
-	if r.Public() {
+	switch {
+	case r.Public() && who != "":
+		who = "PUBLIC, with " + who + " only where a rule asks for it"
+	case r.Public():
 		who = "PUBLIC"
-	} else if who == "" {
+	case who == "":
 		who = "no login"
 	}
 	if ranges, ok := a.AllowList(); ok {
@@ -47,6 +50,23 @@ func access(r *plan.Resource) string {
 		who += ", managed in the dashboard"
 	}
 	return who
+}
+
+func accessColor(r *plan.Resource) color.Color {
+	if r.Public() {
+		return color.BoldRed
+	}
+	return color.None
+}
+
+// accessLines leaves out the effect of Enabled, which has a line of its own.
+func accessLines(before, after *plan.Resource) []line {
+	old := *before
+	old.Enabled = after.Enabled
+	if access(&old) == access(after) {
+		return nil
+	}
+	return []line{{text: "access: " + access(&old) + " -> " + access(after), color: accessColor(after)}}
 }
 
 func inBrackets(names []string) string {
@@ -64,23 +84,4 @@ func secretLines(before, after *plan.Access) (lines []line) {
 		}
 	}
 	return lines
-}
-
-func ruleItems(a *plan.Access) (items []item) {
-	_, listed := a.AllowList()
-	for _, rule := range a.Rules {
-		what := fmt.Sprintf("%s %s %s", rule.Action, rule.Match, rule.Value)
-		if rule.Disabled {
-			what += " (disabled)"
-		}
-		it := item{brief: "rule: " + what, full: fmt.Sprintf("rule %d: %s", rule.Priority, what)}
-		closing := rule.Action == plan.Deny && slices.Contains([]string{"0.0.0.0/0", "::/0", "*"}, rule.Value)
-		if rule.Action == plan.Allow {
-			it.tone = alarm
-		} else if listed && (closing || rule.Action == plan.Pass) {
-			it.brief = "" // the access line has it
-		}
-		items = append(items, it)
-	}
-	return items
 }

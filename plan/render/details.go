@@ -6,45 +6,69 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pangolinsync/pangolin-sync/internal/color"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
 // details describes what a change makes, or what it alters.
-func details(c *plan.Change) (lines []line) {
+func details(c *plan.Change) []line {
 	if c.After == nil {
 		return nil
 	}
-	before, fresh := c.Before, c.Action == plan.Create || c.Action == plan.Replace
-	if fresh {
-		// Against the defaults, so that only what is unusual shows.
-		protocol, _ := plan.SplitKey(c.Key)
-		before = &plan.Resource{Key: c.Key, Identifier: c.After.Identifier, Name: c.After.Name, Enabled: true, SSL: protocol == "http"}
+	var lines []line
+	if c.Action == plan.Create || c.Action == plan.Replace {
+		lines = newResourceLines(c.After)
+	} else if lines = updateLines(c.Before, c.After); len(lines) == 0 {
+		lines = []line{{text: "a detail changes that only --output json shows"}}
 	}
-	if was, now := access(before), access(c.After); fresh || was != now {
-		l := line{text: "access: " + now}
-		if !fresh {
-			l.text = "access: " + was + " -> " + now
+	return append(lines, alertLines(c)...)
+}
+
+// newResourceLines shows the access, and whatever differs from the defaults.
+func newResourceLines(r *plan.Resource) []line {
+	lines := []line{{text: "access: " + access(r), color: accessColor(r)}}
+	defaults := settings(&plan.Resource{Key: r.Key, Identifier: r.Identifier, Name: r.Name, Enabled: true, SSL: isHost(r)})
+	for i, s := range settings(r) {
+		if s != defaults[i] {
+			lines = append(lines, line{text: s.name + ": " + s.value})
 		}
-		if c.After.Public() {
-			l.tone = alarm
+	}
+	for _, it := range slices.Concat(ruleItems(&r.Access), headerItems(r.Headers), targetItems(r, r)) {
+		if it.brief != "" {
+			lines = append(lines, line{text: it.brief, color: it.color})
+		}
+	}
+	return lines
+}
+
+func updateLines(before, after *plan.Resource) []line {
+	return slices.Concat(
+		accessLines(before, after),
+		secretLines(&before.Access, &after.Access),
+		settingLines(before, after),
+		ruleLines(&before.Access, &after.Access),
+		listLines(headerItems(before.Headers), headerItems(after.Headers)),
+		listLines(targetItems(before, after), targetItems(after, before)))
+}
+
+func settingLines(before, after *plan.Resource) (lines []line) {
+	old := settings(before)
+	for i, s := range settings(after) {
+		if s == old[i] {
+			continue
+		}
+		l := line{text: s.name + ": " + cmp.Or(old[i].value, "(none)") + " -> " + cmp.Or(s.value, "(none)")}
+		if s.name == "enabled" && after.Public() {
+			l.text, l.color = l.text+" (PUBLIC)", color.BoldRed
 		}
 		lines = append(lines, l)
 	}
-	if !fresh {
-		lines = append(lines, secretLines(&before.Access, &c.After.Access)...)
-	}
-	was := settings(before)
-	for i, now := range settings(c.After) {
-		if now != was[i] && fresh {
-			lines = append(lines, line{text: now.name + ": " + now.value})
-		} else if now != was[i] {
-			lines = append(lines, line{text: now.name + ": " + cmp.Or(was[i].value, "(none)") + " -> " + cmp.Or(now.value, "(none)")})
-		}
-	}
-	return slices.Concat(lines,
-		listLines(ruleItems(&before.Access), ruleItems(&c.After.Access), fresh),
-		listLines(headerItems(before.Headers), headerItems(c.After.Headers), fresh),
-		listLines(targetItems(before, c.After), targetItems(c.After, before), fresh))
+	return lines
+}
+
+// isHost also works for a resource that a caller made with no Kind.
+func isHost(r *plan.Resource) bool {
+	return cmp.Or(r.Kind, plan.ResourceAt(r.Key).Kind) == plan.KindHost
 }
 
 type setting struct{ name, value string }
@@ -74,43 +98,35 @@ func settings(r *plan.Resource) []setting {
 
 // item is a member of a list, such as a target or a rule.
 type item struct {
-	// brief is empty for what goes without saying in a new resource.
+	// brief is empty for an item that a new resource does not show.
 	brief string
 	// full is shown where brief would not tell two items apart.
 	full string
 	// hidden is compared, and never shown.
 	hidden string
-	tone   tone
+	color  color.Color
 }
 
-func listLines(before, after []item, fresh bool) (lines []line) {
-	if fresh {
-		for _, it := range after {
-			if it.brief != "" {
-				lines = append(lines, line{text: it.brief, tone: it.tone})
-			}
-		}
-		return lines
-	}
-	gone, come := without(before, after), without(after, before)
+func listLines(before, after []item) (lines []line) {
+	removed, added := without(before, after), without(after, before)
 	briefs := map[string]int{}
-	for _, it := range slices.Concat(gone, come) {
+	for _, it := range slices.Concat(removed, added) {
 		briefs[it.brief]++
 	}
-	add := func(sign string, usual tone, items []item) {
+	add := func(sign string, c color.Color, items []item) {
 		for _, it := range items {
 			if it.brief == "" || briefs[it.brief] > 1 {
 				it.brief = it.full
 			}
-			lines = append(lines, line{text: sign + " " + it.brief, tone: cmp.Or(it.tone, usual)})
+			lines = append(lines, line{text: sign + " " + it.brief, color: c})
 		}
 	}
-	add("-", red, gone)
-	add("+", green, come)
+	add("-", color.Red, removed)
+	add("+", color.Green, added)
 	return lines
 }
 
-// without takes one of all away for each of others.
+// without returns the items of all that are not in others. Repeated items are counted.
 func without(all, others []item) (rest []item) {
 	counts := make(map[[2]string]int, len(others))
 	for _, it := range others {

@@ -17,8 +17,8 @@ const (
 // or HTML. The summary is our own words and numbers.
 func markdown(out *strings.Builder, p page) {
 	fmt.Fprintf(out, "**%s**\n", p.summary)
-	if len(p.public) > 0 {
-		fmt.Fprintf(out, "\n> :warning: **%s:** %s\n", publicCount(len(p.public)), code(text.Some(p.public)))
+	for _, a := range p.alerts {
+		fmt.Fprintf(out, "\n> :warning: **%s:** %s\n", a.text, code(text.Some(a.keys)))
 	}
 	if len(p.body) == 0 {
 		return

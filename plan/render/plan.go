@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/color"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -20,15 +21,23 @@ func planLines(p *plan.Plan) (lines []line) {
 		}
 	}
 	for _, source := range p.Releases {
-		lines = append(lines, line{"~", sourceName(source) + ": remove the Pangolin Ingress Controller's finalizer and hashes", yellow})
+		lines = append(lines, line{"~", sourceName(source) + ": remove the Pangolin Ingress Controller's finalizer and hashes", color.Yellow})
 	}
-	kept := map[[2]string]bool{}
+	return append(lines, problemLines(p.Problems, untouchedHosts(p), width)...)
+}
+
+// untouchedHosts returns the held hosts that have a resource and no change, by key and namespace.
+func untouchedHosts(p *plan.Plan) map[[2]string]bool {
+	untouched := map[[2]string]bool{}
 	for _, host := range p.Hosts {
 		if host.State == plan.Held && host.Live != nil {
-			kept[[2]string{host.Key, host.Namespace}] = true
+			untouched[[2]string{host.Key, host.Namespace}] = true
 		}
 	}
-	return append(lines, problemLines(p.Problems, kept, width)...)
+	for i := range p.Changes {
+		delete(untouched, [2]string{p.Changes[i].Key, p.Changes[i].Namespace})
+	}
+	return untouched
 }
 
 // keyWidth lines the keys up, unless one is so long that it would waste the page.
@@ -47,15 +56,15 @@ func headline(c *plan.Change, width int) line {
 	about := sourceNames(c.Sources)
 	switch c.Action {
 	case plan.Create:
-		l = line{mark: "+", tone: green}
+		l = line{mark: "+", color: color.Green}
 	case plan.Update:
-		l = line{mark: "~", tone: yellow}
+		l = line{mark: "~", color: color.Yellow}
 	case plan.Adopt:
-		l, about = line{mark: "<", tone: yellow}, fmt.Sprintf("%s: adopts resource %d", about, c.ResourceID)
+		l, about = line{mark: "<", color: color.Yellow}, fmt.Sprintf("%s: adopts resource %d", about, c.ResourceID)
 	case plan.Replace:
-		l, about = line{mark: "±", tone: red}, about+": replaced ("+c.Why+")"
+		l, about = line{mark: "±", color: color.Red}, about+": replaced ("+c.Why+")"
 	case plan.Delete:
-		l, about = line{mark: "-", tone: red}, c.Why
+		l, about = line{mark: "-", color: color.Red}, c.Why
 	}
 	if c.Status == plan.Failed || c.Status == plan.NotAttempted {
 		about += " (" + strings.ReplaceAll(string(c.Status), "-", " ") + ")"
@@ -64,13 +73,13 @@ func headline(c *plan.Change, width int) line {
 	return l
 }
 
-// problemLines says of the kept hosts, by key and namespace, that they are.
-func problemLines(problems []plan.Problem, kept map[[2]string]bool, width int) (lines []line) {
+// problemLines adds a note to the errors of the untouched hosts.
+func problemLines(problems []plan.Problem, untouched map[[2]string]bool, width int) (lines []line) {
 	for _, problem := range problems {
-		l := line{mark: "!", text: problem.Message, tone: red}
+		l := line{mark: "!", text: problem.Message, color: color.Red}
 		if problem.Severity == plan.Warning {
-			l.text, l.tone = "warning: "+l.text, yellow
-		} else if kept[[2]string{problem.Key, problem.Namespace}] {
+			l.text, l.color = "warning: "+l.text, color.Yellow
+		} else if untouched[[2]string{problem.Key, problem.Namespace}] {
 			l.text += "; left as it is"
 		}
 		if problem.Source != "" {
@@ -109,11 +118,14 @@ func planSummary(p *plan.Plan) string {
 		}
 	}
 	summary := "Plan: " + strings.Join(append(parts, fmt.Sprint(s.Unchanged, " unchanged.")), ", ")
-	if p.Empty() {
+	switch {
+	case p.Empty() && s.Unchanged == 0 && p.Count(plan.Error) > 0:
+		summary = "Nothing can be applied until the errors are fixed."
+	case p.Empty():
 		summary = fmt.Sprintf("No changes. %d unchanged.", s.Unchanged)
 	}
 	if s.Unpruned > 0 {
-		summary += fmt.Sprintf(" %d with no source kept, as --prune is off.", s.Unpruned)
+		summary += fmt.Sprintf(" Pass --prune to delete %s with no source.", text.Count(s.Unpruned, "resource"))
 	}
 	return summary + problemCounts(p)
 }
@@ -127,22 +139,6 @@ func problemCounts(p *plan.Plan) (counts string) {
 	return counts
 }
 
-func becomingPublic(p *plan.Plan) (keys []string) {
-	for i := range p.Changes {
-		if p.Changes[i].BecomesPublic() {
-			keys = append(keys, p.Changes[i].Key)
-		}
-	}
-	return keys
-}
-
-func publicCount(n int) string {
-	if n == 1 {
-		return "1 host becomes public"
-	}
-	return fmt.Sprintf("%d hosts become public", n)
-}
-
 func outcomeLines(p *plan.Plan, planned []plan.Problem) (lines []line) {
 	width := keyWidth(p)
 	for i := range p.Changes {
@@ -154,8 +150,8 @@ func outcomeLines(p *plan.Plan, planned []plan.Problem) (lines []line) {
 	for _, problem := range planned {
 		shown[problem] = true
 	}
-	news := slices.DeleteFunc(slices.Clone(p.Problems), func(problem plan.Problem) bool { return shown[problem] })
-	return append(lines, problemLines(news, nil, width)...)
+	added := slices.DeleteFunc(slices.Clone(p.Problems), func(problem plan.Problem) bool { return shown[problem] })
+	return append(lines, problemLines(added, nil, width)...)
 }
 
 func outcomeSummary(p *plan.Plan) string {

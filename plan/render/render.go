@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/color"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -33,14 +34,14 @@ type Printer struct {
 
 // Plan writes the changes, the problems and a summary.
 func (pr Printer) Plan(p *plan.Plan) error {
-	return pr.write(p, page{body: planLines(p), summary: planSummary(p), public: becomingPublic(p)})
+	return pr.write(p, page{body: planLines(p), summary: planSummary(p), alerts: alerts(p)})
 }
 
 // Outcome writes how an apply went. As text it follows on from [Printer.Plan],
-// and has only what is news; the other formats have the whole plan.
+// and has only what that did not show; the other formats have the whole plan.
 func (pr Printer) Outcome(p *plan.Plan, planned []plan.Problem) error {
 	if pr.Format == Markdown {
-		return pr.write(p, page{body: planLines(p), summary: planSummary(p) + " " + outcomeSummary(p), public: becomingPublic(p)})
+		return pr.write(p, page{body: planLines(p), summary: planSummary(p) + " " + outcomeSummary(p), alerts: alerts(p)})
 	}
 	body := outcomeLines(p, planned)
 	if pr.Format != JSON && len(body) == 0 && len(p.Changes) == 0 {
@@ -72,33 +73,14 @@ func (pr Printer) Excerpt(heading string, p *plan.Plan) error {
 type page struct {
 	body    []line
 	summary string
-	// public has the hosts that become public.
-	public []string
+	alerts  []alert
 }
 
 // line is one line of output. Its text is not escaped yet.
 type line struct {
 	// mark is a change's or a problem's sign, or empty for a detail.
 	mark, text string
-	tone       tone
-}
-
-// tone is a terminal's colour code.
-type tone string
-
-const (
-	plain  tone = ""
-	green  tone = "32"
-	yellow tone = "33"
-	red    tone = "31"
-	alarm  tone = "1;31"
-)
-
-func (pr Printer) paint(t tone, s string) string {
-	if !pr.Color || t == plain {
-		return s
-	}
-	return "\x1b[" + string(t) + "m" + s + "\x1b[0m"
+	color      color.Color
 }
 
 // lines returns a paragraph of text, with the empty line after it.
@@ -108,7 +90,7 @@ func (pr Printer) lines(body []line) string {
 	}
 	var out strings.Builder
 	for _, l := range body {
-		fmt.Fprintln(&out, pr.paint(l.tone, fmt.Sprintf("  %1s %s", l.mark, text.Printable(l.text))))
+		fmt.Fprintln(&out, l.color.Paint(pr.Color, fmt.Sprintf("  %1s %s", l.mark, text.Printable(l.text))))
 	}
 	return out.String() + "\n"
 }
@@ -122,8 +104,8 @@ func (pr Printer) write(data any, p page) error {
 		markdown(&out, p)
 	default:
 		out.WriteString(pr.lines(p.body) + p.summary)
-		if len(p.public) > 0 {
-			out.WriteString(" " + pr.paint(alarm, publicCount(len(p.public))+"."))
+		for _, a := range p.alerts {
+			out.WriteString(" " + a.color.Paint(pr.Color, a.text+"."))
 		}
 		out.WriteString("\n")
 	}

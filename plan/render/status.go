@@ -68,10 +68,9 @@ func statusOf(host plan.Host) hostStatus {
 	}
 	status.ResourceID, status.Health = host.Live.ID, host.Live.Health
 	status.Access, status.Public = access(resource), resource.Public()
-	protocol, _ := plan.SplitKey(host.Key)
 	if !resource.Enabled {
 		status.Access = "disabled"
-	} else if status.Public && protocol == "http" && host.Wanted == nil {
+	} else if status.Public && isHost(resource) && host.Wanted == nil {
 		status.Access += " (rules not read)"
 	}
 	for _, target := range resource.Targets {

@@ -21,10 +21,9 @@ func targetItems(r, other *plan.Resource) (items []item) {
 			width = min(max(width, len(pathOf(t.Route))), 30)
 		}
 	}
-	protocol, _ := plan.SplitKey(r.Key)
 	for _, t := range r.Targets {
-		it := item{brief: "-> " + t.Address() + " via " + t.Site + notesOf(t)}
-		if protocol == "http" {
+		it := item{brief: "-> " + t.Address() + " (site " + t.Site + ")" + notesOf(t)}
+		if isHost(r) {
 			it.brief = fmt.Sprintf("%-*s %s", width, pathOf(t.Route), it.brief)
 		}
 		whole, _ := json.Marshal(struct { // plain data
