@@ -18,6 +18,9 @@ type Access struct {
 	Users        []User   `json:"users,omitempty"`
 	SkipToIdP    int      `json:"skipToIdpId,omitempty"` //nolint:revive // an identity provider, not an ID
 	PostAuthPath string   `json:"postAuthPath,omitempty"`
+	// Machines has the identifiers of clients that belong to no user. Only a
+	// private resource admits them.
+	Machines []string `json:"machines,omitempty"`
 
 	WhitelistEnabled bool     `json:"whitelistEnabled,omitempty"`
 	Whitelist        []string `json:"whitelist,omitempty"`
@@ -102,7 +105,7 @@ func (r *Resource) Closed() bool { return !r.Enabled || r.Access.Blocked }
 
 // Public reports whether the resource is open to the internet with no login.
 func (r *Resource) Public() bool {
-	if _, listed := r.Access.AllowList(); listed || r.Closed() {
+	if _, listed := r.Access.AllowList(); listed || r.Closed() || r.Kind == KindPrivate {
 		return false
 	}
 	return !r.Access.HasLogin() || slices.ContainsFunc(r.Access.ActiveRules(), Rule.allowsAll)

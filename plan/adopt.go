@@ -14,6 +14,8 @@ func (m *Matching) adopt(c *contest, w *Wanted, keeper *Live) {
 	owner := m.marks[other].owner
 	what := fmt.Sprintf("resource %d (%q)", other.ID, other.Name)
 	switch {
+	case other.Unsupported && other.Kind == KindPrivate:
+		m.hold(w, keeper, reason.HostInUse, what+" has this name, in a mode that pangolin-sync does not manage; use another name")
 	case other.Unsupported:
 		m.hold(w, keeper, reason.HostInUse, what+" has this host and is not an HTTP, TCP or UDP resource; use another host")
 	case len(c.others)+len(c.own) > 1:
@@ -37,6 +39,10 @@ func adoptionRefusal(before, after *Resource) string {
 		return ""
 	}
 	slices.Sort(fixes)
+	if after.Kind == KindPrivate {
+		return fmt.Sprintf("adopting it would lower its protection; first make the source match (%s), or open it as far in the dashboard",
+			strings.Join(slices.Compact(fixes), "; "))
+	}
 	return fmt.Sprintf("adopting it would lower its protection; first annotate the source to match (%s), or leave access alone with access: dashboard",
 		strings.Join(slices.Compact(fixes), "; "))
 }

@@ -57,6 +57,11 @@ func (m *Matching) closings(pairs []Pair) (changes []Change) {
 func closeOnly(w *Wanted, live *Live) []Change {
 	before, after := live.Resource, live.Resource
 	switch closing := w.closing(); {
+	case live.Kind == KindPrivate:
+		// One with no site is out of reach already, and Pangolin refuses to update it.
+		if closing != (Closing{}) && len(live.Private.Sites) > 0 {
+			after.ClosePrivate()
+		}
 	case live.Kind != KindHost, live.Locked != "":
 		// Only a host can be blocked, and only if its access can be managed.
 		after.Enabled = before.Enabled && closing == Closing{}

@@ -47,7 +47,7 @@ func (m *Matching) Compare(pairs []Pair) *Plan {
 			p.Summary.Unchanged++
 		}
 	}
-	p.Add(slices.Concat(m.changes, m.duplicateDeletions(), m.closings(pairs))...)
+	p.Add(slices.Concat(m.changes, m.duplicateDeletions(), m.closings(pairs), m.closeReplaced(pairs))...)
 	p.Summary.Unpruned = m.unpruned
 	p.Report(m.problems...)
 

@@ -145,13 +145,13 @@ func (m *Matching) withhold(code string, objection func(*Change) string) {
 
 // namespacesWithLikelyTypos finds the namespaces with an error on a host that has
 // no resource. That host may be a typo for one that is about to be deleted. The
-// same is true of a port, which an annotation sets, and of a host with several sources.
+// same is true of a port or an alias, which an annotation sets, and of a host with several sources.
 func (m *Matching) namespacesWithLikelyTypos() map[string]string {
 	served, certain := map[claimID]bool{}, map[claimID]bool{}
 	for _, host := range m.hosts {
 		if host.Live != nil && host.State != Unwanted {
 			at := claimID{host.Key, host.Namespace}
-			served[at], certain[at] = true, len(host.Sources) == 1 && host.Live.Kind != KindPort
+			served[at], certain[at] = true, len(host.Sources) == 1 && host.Live.Kind == KindHost
 		}
 	}
 	suspect := map[string]string{}

@@ -12,8 +12,9 @@ type Kind string
 
 // The kinds.
 const (
-	KindHost Kind = "host" // an HTTP host
-	KindPort Kind = "port" // a TCP or UDP port
+	KindHost    Kind = "host"    // an HTTP host
+	KindPort    Kind = "port"    // a TCP or UDP port
+	KindPrivate Kind = "private" // reached only through Pangolin's client
 )
 
 // Ref identifies a live resource. An id alone does not, because Pangolin
@@ -41,6 +42,9 @@ func PortKey(protocol string, port int) string { return fmt.Sprintf("%s:%d", pro
 // ResourceAt returns a resource with only its Key, Kind, Protocol and Port set.
 // It is for a key that arrives as text; other code reads those fields.
 func ResourceAt(key string) Resource {
+	if strings.HasPrefix(key, privatePrefix) {
+		return Resource{Key: key, Kind: KindPrivate}
+	}
 	protocol, number, isPort := strings.Cut(key, ":")
 	if !isPort {
 		return Resource{Key: key, Kind: KindHost}

@@ -25,6 +25,12 @@ type Wanted struct {
 	Close Closing
 	// AdoptIDs names unowned resources that this claim may take.
 	AdoptIDs []int
+	// Replaces has the keys of the namespace's public resources that turn into
+	// this private one. They are closed if they cannot be deleted.
+	Replaces []string
+
+	// turnedPrivate marks the stand-in claim that closes one of those.
+	turnedPrivate bool
 }
 
 // claimID identifies one namespace's claim on a key.
@@ -64,13 +70,16 @@ type Matching struct {
 	policy     Policy
 	contests   map[string]*contest
 	marks      map[*Live]mark
-	wildcards  map[string][]*Live
 	owned      int
 	changes    []Change // creates, replaces and deletes
 	duplicates map[string][]*Live
 	hosts      []Host
 	problems   []Problem
 	unpruned   int
+
+	// onKey has all live resources by the key that they are on.
+	onKey            map[string][]*Live
+	privateWildcards []*Live
 }
 
 // contest is everything that has to do with one wanted key.
@@ -88,10 +97,10 @@ func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Ma
 	m := &Matching{
 		policy:     policy,
 		contests:   map[string]*contest{},
-		wildcards:  map[string][]*Live{},
 		marks:      make(map[*Live]mark, len(live)),
 		duplicates: map[string][]*Live{},
 		problems:   slices.Clone(problems),
+		onKey:      map[string][]*Live{},
 	}
 	contests, byHash := m.contests, map[string]*contest{}
 	for i := range wanted {
@@ -107,9 +116,7 @@ func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Ma
 		l.fillKind()
 		m.marks[l] = markOf(l, policy.Owner)
 		m.enter(l, byHash[m.marks[l].hash], contests[l.Key])
-		if isWildcard(l.Key) {
-			m.wildcards[l.Key] = append(m.wildcards[l.Key], l)
-		}
+		m.indexName(l)
 	}
 	for _, key := range slices.Sorted(maps.Keys(contests)) {
 		slices.SortFunc(contests[key].claims, byAge)
@@ -117,6 +124,7 @@ func Match(wanted []Wanted, live []*Live, problems []Problem, policy Policy) *Ma
 		m.settle(contests[key])
 		m.pairForClosing(contests[key], m.Pairs[earlier:])
 	}
+	m.pairReplaced(wanted)
 	return m
 }
 
@@ -162,6 +170,8 @@ func (m *Matching) orphan(l *Live) {
 		m.problems = append(m.problems, Problem{Severity: Warning, Reason: reason.LabelOnly, Key: l.Key, Message: fmt.Sprintf(
 			"resource %d has this owner's label but the identifier %q, and no source asks for it; delete it in the dashboard, or remove the label to keep it",
 			l.ID, l.Identifier)})
+	case m.policy.Prune && namespace == ConfigNamespace:
+		m.changes = append(m.changes, m.deletion(l, "no longer in the config file"))
 	case m.policy.Prune:
 		m.changes = append(m.changes, m.deletion(l, "no longer in namespace "+namespace))
 	default:

@@ -19,10 +19,10 @@ import (
 	"strings"
 )
 
-// Resource is one published host or port, in normal form: lists are sorted,
-// and a setting that has no effect has its zero value.
+// Resource is one host, port or private resource, in normal form: lists are
+// sorted, and a setting that has no effect has its zero value.
 type Resource struct {
-	// Key is the host, or a protocol and port such as "tcp:5432".
+	// Key is the host, a port such as "tcp:5432", or "private:" and a name.
 	Key  string `json:"key"`
 	Kind Kind   `json:"-"`
 	// Protocol ("tcp" or "udp") and Port are set only for a port.
@@ -41,6 +41,8 @@ type Resource struct {
 	ProxyProtocol int      `json:"proxyProtocol,omitempty"`
 	Access        Access   `json:"access"`
 	Targets       []Target `json:"targets"`
+	// Private is set only for a private resource, which has no Targets.
+	Private *Private `json:"private,omitempty"`
 }
 
 // Target is one backend of one route, reached through one site.
@@ -154,5 +156,5 @@ func SortTargets(targets []Target) {
 func Covers(pattern, host string) bool {
 	parent, wild := strings.CutPrefix(pattern, "*.")
 	_, hostParent, _ := strings.Cut(host, ".")
-	return wild && host != pattern && hostParent == parent
+	return wild && host != pattern && hostParent == parent && !strings.HasPrefix(host, privatePrefix)
 }

@@ -25,6 +25,7 @@ func widenings(before, after *Resource) []string {
 		fixes = append(fixes, `block-access: "true"`)
 	}
 	fixes = append(fixes, loginWidenings(&before.Access, &after.Access)...)
+	fixes = append(fixes, privateWidenings(before, after)...)
 	if rulesWiden(&before.Access, &after.Access) {
 		fixes = append(fixes, rulesAnnotation(before.Access.ActiveRules()))
 	}

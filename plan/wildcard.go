@@ -15,6 +15,9 @@ func (m *Matching) overlap(c *contest, w *Wanted, keeper *Live) string {
 	if keeper != nil {
 		return ""
 	}
+	if clash := m.nameClash(w); clash != "" || w.Kind == KindPrivate {
+		return clash
+	}
 	if isWildcard(w.Key) {
 		if covered := m.coveredBy(w); len(covered) > 0 {
 			return fmt.Sprintf("this wildcard would take requests for %s, which is not namespace %s's; list the hosts one by one",
@@ -23,7 +26,7 @@ func (m *Matching) overlap(c *contest, w *Wanted, keeper *Live) string {
 		return ""
 	}
 	_, parent, _ := strings.Cut(w.Key, ".")
-	if len(c.own)+len(c.others) == 0 && slices.ContainsFunc(m.wildcards["*."+parent], func(l *Live) bool { return m.servesAnother(l, w) }) {
+	if len(c.own)+len(c.others) == 0 && slices.ContainsFunc(m.onKey["*."+parent], func(l *Live) bool { return m.servesAnother(l, w) }) {
 		return fmt.Sprintf("the wildcard *.%s serves this host, and is not namespace %s's; use another host", parent, w.Namespace)
 	}
 	return ""

@@ -12,6 +12,9 @@ func secretNames() [3]string { return [3]string{"password", "PIN", "basic auth"}
 
 // access says in a line who gets in.
 func access(r *plan.Resource) string {
+	if r.Private != nil {
+		return privateAccess(r)
+	}
 	a := &r.Access
 	var logins []string
 	if a.SSO {

@@ -27,7 +27,7 @@ func details(c *plan.Change) []line {
 // newResourceLines shows the access, and whatever differs from the defaults.
 func newResourceLines(r *plan.Resource) []line {
 	lines := []line{{text: "access: " + access(r), color: accessColor(r)}}
-	defaults := settings(&plan.Resource{Key: r.Key, Identifier: r.Identifier, Name: r.Name, Enabled: true, SSL: isHost(r)})
+	defaults := settings(&plan.Resource{Key: r.Key, Identifier: r.Identifier, Name: r.Name, Enabled: true, SSL: hasTLSByDefault(r)})
 	for i, s := range settings(r) {
 		if s != defaults[i] {
 			lines = append(lines, line{text: s.name + ": " + s.value})
@@ -71,6 +71,10 @@ func isHost(r *plan.Resource) bool {
 	return cmp.Or(r.Kind, plan.ResourceAt(r.Key).Kind) == plan.KindHost
 }
 
+func hasTLSByDefault(r *plan.Resource) bool {
+	return isHost(r) || r.Private != nil && r.Private.Mode == plan.PrivateHTTP
+}
+
 type setting struct{ name, value string }
 
 func settings(r *plan.Resource) []setting {
@@ -80,7 +84,7 @@ func settings(r *plan.Resource) []setting {
 		}
 		return strconv.Itoa(n)
 	}
-	return []setting{
+	return append([]setting{
 		{"host", r.Key},
 		{"identifier", r.Identifier},
 		{"name", r.Name},
@@ -93,7 +97,7 @@ func settings(r *plan.Resource) []setting {
 		{"skip-to-idp-id", number(r.Access.SkipToIdP)},
 		{"post-auth-path", r.Access.PostAuthPath},
 		{"apply-rules", strconv.FormatBool(r.Access.ApplyRules)},
-	}
+	}, privateSettings(r.Private)...)
 }
 
 // item is a member of a list, such as a target or a rule.

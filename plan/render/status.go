@@ -73,6 +73,9 @@ func statusOf(host plan.Host) hostStatus {
 	} else if status.Public && isHost(resource) && host.Wanted == nil {
 		status.Access += " (rules not read)"
 	}
+	if resource.Private != nil {
+		return privateStatus(status, host, resource)
+	}
 	for _, target := range resource.Targets {
 		status.Sites = append(status.Sites, target.Site)
 	}

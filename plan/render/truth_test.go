@@ -85,7 +85,7 @@ func visitFields(v reflect.Value, path string, visit func(path string, field ref
 	switch v.Kind() {
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if field := v.Type().Field(i); field.Tag.Get("json") != "-" && field.Name != "Private" && field.Name != "Tunnel" {
+			if field := v.Type().Field(i); field.Tag.Get("json") != "-" && field.Name != "Private" && field.Name != "Machines" && field.Name != "Tunnel" {
 				visitFields(v.Field(i), path+"."+field.Name, visit)
 			}
 		}
