@@ -298,7 +298,7 @@ func TestAHostThatAHeldResourceWasMovedOntoIsHeld(t *testing.T) {
 		w.moveInDashboard(a, b)
 
 		w.write(ingress("shop/a", a, "ssso=true"), ingress("blog/b", b))
-		mentions(t, show(w.apply("HostInUse", "InvalidAnnotation")), "was moved onto this host")
+		mentions(t, show(w.apply("HostInUse", "InvalidAnnotation")), "was moved here from a host")
 		w.write(ingress("shop/a", a), ingress("blog/b", b))
 		expect(t, "changes", changesOf(w.apply()), []string{"create " + b, "update " + a})
 		expect(t, "id", w.id(a), id)

@@ -12,7 +12,8 @@ func TestOfflineSitesGetAWarning(t *testing.T) {
 	t.Parallel()
 	sites := []pangolintest.Site{{NiceID: "up", Type: "newt"}, {NiceID: "down", Type: "newt", Offline: true}}
 	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{Sites: sites}))
-	w.write(ingress("shop/web", guarded("web")), ingress("shop/off", guarded("off"), "enabled=false"))
+	w.write(ingress("shop/web", guarded("web")), ingress("shop/paused", guarded("paused"), "enabled=false"),
+		service("shop/web"), service("shop/paused"))
 	w.options.Sites = []string{"up", "down"}
 	expect(t, "warnings with one site online", reasonsOf(w.apply(), plan.Warning), nil)
 
@@ -25,6 +26,7 @@ func TestOfflineSitesGetAWarning(t *testing.T) {
 	expect(t, "reasons", reasonsOf(standing, plan.Warning), []string{reason.SiteOffline})
 	mentions(t, show(standing), "offline site: down. Nobody can reach "+guarded("web")+";")
 
-	w.write(ingress("shop/web", guarded("web"), "ssso=true"), ingress("shop/off", guarded("off"), "enabled=false"))
+	w.write(ingress("shop/web", guarded("web"), "ssso=true"), ingress("shop/paused", guarded("paused"), "enabled=false"),
+		service("shop/web"), service("shop/paused"))
 	expect(t, "warnings of a held host", reasonsOf(w.apply(reason.InvalidAnnotation), plan.Warning), []string{reason.SiteOffline})
 }
