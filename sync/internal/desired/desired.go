@@ -43,6 +43,7 @@ type Translation struct {
 	claims    []*claim
 	undecided []request.Undecided
 	problems  []plan.Problem
+	skipped   []plan.Skip
 }
 
 // Translate reads all sources. The configuration must have passed its Check.
@@ -53,6 +54,7 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 	all.Add(ingresses.Set)
 	all.Add(gateways.Set)
 	all.Add(service.Translate(objects, env))
+	all = withoutLeftOut(all)
 
 	problems := slices.Concat(all.Problems, objects.Warnings, misplacedExpose(objects))
 	if len(all.Sources) == 0 {
@@ -62,7 +64,7 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 		Sources:        all.Sources,
 		NoSign:         !ingresses.HasClass && len(all.Sources)+len(gateways.Classes)+len(gateways.Gateways) == 0,
 		GatewayClasses: gateways.Classes, Gateways: gateways.Gateways, Routes: gateways.Routes,
-		env: env, claims: claimsOf(all, config), undecided: all.Undecided, problems: problems,
+		env: env, claims: claimsOf(all, config), undecided: all.Undecided, problems: problems, skipped: all.Skipped,
 	}
 }
 

@@ -42,16 +42,22 @@ type holder struct {
 	live map[string]*plan.Live
 	// unclaimed caches the result of unclaimedIn.
 	unclaimed map[string][]request.Key
+	// requesting has the sources that made a request.
+	requesting map[*Source]bool
 }
 
 func newHolder(owner string, org *Organisation, drafts []*draft) *holder {
 	h := &holder{
 		owner: owner, org: cmp.Or(org, &Organisation{}), drafts: drafts,
 		byKey: map[claimKey]*draft{}, live: map[string]*plan.Live{}, unclaimed: map[string][]request.Key{},
+		requesting: map[*Source]bool{},
 	}
 	for _, d := range drafts {
 		d.translated = len(d.sources)
 		h.byKey[d.claimKey] = d
+		for _, s := range d.sources {
+			h.requesting[s] = true
+		}
 	}
 	for _, l := range h.org.Live {
 		h.live[l.Identifier] = l

@@ -36,6 +36,7 @@ type Organisation struct {
 type Result struct {
 	Wanted   []plan.Wanted
 	Problems []plan.Problem
+	Skipped  []plan.Skip
 	// Credentials has the values of the secrets, by [plan.Secret.Ref].
 	Credentials map[string]Credential
 }
@@ -77,8 +78,10 @@ type resolver struct {
 func (t *Translation) Resolve(org *Organisation, secrets Secrets) Result {
 	result := Result{Problems: slices.Clone(t.problems), Credentials: map[string]Credential{}}
 	people := newPeople(org)
-	drafts := make([]*draft, len(t.claims))
-	for i, c := range t.claims {
+	claims, skipped := t.withoutForeignDomains(org)
+	result.Skipped = sortedSkips(t.skipped, skipped)
+	drafts := make([]*draft, len(claims))
+	for i, c := range claims {
 		r := resolver{claim: *c, env: t.env, org: org, people: people, secrets: secrets, credentials: result.Credentials}
 		r.problems = slices.Clip(r.problems)
 		drafts[i] = r.draft()
@@ -88,6 +91,10 @@ func (t *Translation) Resolve(org *Organisation, secrets Secrets) Result {
 	h := newHolder(t.env.Owner, org, drafts)
 	for _, u := range t.undecided {
 		result.Problems = append(result.Problems, h.holdUndecided(u)...)
+		// A validation often lacks the Gateway, and must still find mistakes in the route.
+		if org == nil && u.Source.Settings.Addressed() && !h.requesting[u.Source] {
+			result.Problems = append(result.Problems, t.env.CheckAnnotations(u.Source)...)
+		}
 	}
 	result.Problems = append(result.Problems, h.closeUnnamed(t.Sources, result.Problems)...)
 	result.Wanted, result.Problems = h.wanted(), limitProblems(result.Problems)
@@ -121,7 +128,11 @@ func (r *resolver) resource() plan.Resource {
 		return resource
 	}
 
-	r.checkDomain()
+	if r.org != nil {
+		if code, err := r.org.checkDomain(r.key.Name, r.env.AllowedHosts); err != nil {
+			r.fail(code, err)
+		}
+	}
 	resource.SSL, resource.StickySession = s.SSL, s.StickySession
 	resource.HostHeader, resource.TLSServerName, resource.Headers = s.HostHeader, s.TLSServerName, s.Headers
 	if s.Via != "" && s.TLSServerName == "" && r.targets[0].Scheme == "https" && !r.key.IsWildcard() {
@@ -150,30 +161,27 @@ func defaultName(s *Source, key request.Key, org *Organisation) string {
 	return name[:min(len(name), 255)]
 }
 
-// checkDomain checks that the organisation can serve the host, and that
-// Pangolin does not use it for itself.
-func (r *resolver) checkDomain() {
-	if r.org == nil {
-		return
-	}
-	reserved := []string{r.org.APIHost}
+// checkDomain checks that the organisation can serve a host, and that Pangolin
+// does not use it for itself. An error comes with its reason code.
+func (o *Organisation) checkDomain(host string, allowedHosts []string) (code string, err error) {
+	reserved := []string{o.APIHost}
 	var verified []string
-	for _, d := range r.org.Domains {
+	for _, d := range o.Domains {
 		reserved = append(reserved, "pangolin."+strings.ToLower(d.Name))
 		if d.Verified {
 			verified = append(verified, d.Name)
 		}
 	}
-	for _, host := range reserved {
-		if (host == r.key.Name || plan.Covers(r.key.Name, host)) && !slices.Contains(r.env.AllowedHosts, host) {
-			r.fail(reason.HostNotAllowed, fmt.Errorf("%s is kept for Pangolin itself; use another host, or name it in --allowed-hosts if it is free", host))
-			return
+	for _, name := range reserved {
+		if (name == host || plan.Covers(host, name)) && !slices.Contains(allowedHosts, name) {
+			return reason.HostNotAllowed, fmt.Errorf("%s is kept for Pangolin itself; use another host, or name it in --allowed-hosts if it is free", name)
 		}
 	}
-	if _, _, ok := pangolin.DomainFor(r.org.Domains, r.key.Name); !ok {
+	if _, _, ok := pangolin.DomainFor(o.Domains, host); !ok {
 		slices.Sort(verified)
-		r.fail(reason.UnknownDomain, fmt.Errorf(
+		return reason.UnknownDomain, fmt.Errorf(
 			"the host is under none of the organisation's verified domains (%s); correct it, or add and verify the domain in Pangolin",
-			cmp.Or(strings.Join(verified, ", "), "there are none")))
+			cmp.Or(strings.Join(verified, ", "), "there are none"))
 	}
+	return "", nil
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
@@ -26,6 +27,28 @@ type View struct {
 	Namespaces []string
 	// GatewayAPI has the Gateway API's kinds listed, where they are installed.
 	GatewayAPI bool
+	// Gateways are read even if they are outside Namespaces.
+	Gateways []types.NamespacedName
+}
+
+// NamespacesOf returns the namespaces in which a resource is listed.
+func (v View) NamespacesOf(resource Resource) []string {
+	if len(v.Namespaces) == 0 || resource.ClusterScoped {
+		return []string{metav1.NamespaceAll}
+	}
+	namespaces := slices.Clone(v.Namespaces)
+	for _, gateway := range v.Gateways {
+		if resource.kind.name == "Gateway" && !slices.Contains(namespaces, gateway.Namespace) {
+			namespaces = append(namespaces, gateway.Namespace)
+		}
+	}
+	return namespaces
+}
+
+// includes reports whether an object that was listed belongs to the view.
+func (v View) includes(object metav1.Object) bool {
+	name := types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+	return len(v.Namespaces) == 0 || name.Namespace == "" || slices.Contains(v.Namespaces, name.Namespace) || slices.Contains(v.Gateways, name)
 }
 
 // ReadCluster lists the objects that the view selects.
@@ -88,19 +111,15 @@ func (v View) listAll(ctx context.Context, resources []Resource, objects *Object
 }
 
 func (v View) list(ctx context.Context, resource Resource) ([]metav1.Object, error) {
-	namespaces := v.Namespaces
-	if len(namespaces) == 0 || resource.ClusterScoped {
-		namespaces = []string{metav1.NamespaceAll}
-	}
 	var objects []metav1.Object
-	for _, namespace := range namespaces {
+	for _, namespace := range v.NamespacesOf(resource) {
 		found, err := v.listNamespace(ctx, resource, namespace)
 		if err != nil {
 			return nil, listError(err, resource.kind, namespace)
 		}
 		objects = append(objects, found...)
 	}
-	return objects, nil
+	return slices.DeleteFunc(objects, func(object metav1.Object) bool { return !v.includes(object) }), nil
 }
 
 // listNamespace reads page by page, and drops the large fields that a run never uses.

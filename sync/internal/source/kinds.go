@@ -50,7 +50,7 @@ func kinds() []kind {
 		goType:   builtIn[networkingv1.IngressClassList](func(o *Objects) *[]*networkingv1.IngressClass { return &o.IngressClasses }),
 		onHidden: func(o *Objects) { o.IngressClassesHidden = true },
 	}, {
-		name: "Service", plural: "Services", apiVersions: core, isStrict: isLoadBalancer,
+		name: "Service", plural: "Services", apiVersions: core, isStrict: mayBeSource,
 		goType: builtIn[corev1.ServiceList](func(o *Objects) *[]*corev1.Service { return &o.Services }),
 	}, {
 		name: "Secret", plural: "Secrets", apiVersions: core, manifestsOnly: true,
@@ -84,10 +84,11 @@ func kinds() []kind {
 	}}
 }
 
-// isLoadBalancer reports whether a Service may ask for a public port.
-func isLoadBalancer(object metav1.Object) bool {
+// mayBeSource reports whether a Service may ask for a host or a public port.
+func mayBeSource(object metav1.Object) bool {
 	spec := object.(*corev1.Service).Spec
-	return spec.Type == corev1.ServiceTypeLoadBalancer || spec.LoadBalancerClass != nil
+	_, hasHost := object.GetAnnotations()["pangolin.ingress.k8s.io/host"]
+	return hasHost || spec.Type == corev1.ServiceTypeLoadBalancer || spec.LoadBalancerClass != nil
 }
 
 func selectsNamespaces(gateway *gatewayv1.Gateway) bool {

@@ -59,3 +59,6 @@ type Scope struct {
 func (s Scope) Has(namespace string) bool {
 	return s.AllNamespaces || slices.Contains(s.Namespaces, namespace)
 }
+
+// IsFiles reports whether the objects come only from manifests.
+func (s Scope) IsFiles() bool { return !s.AllNamespaces && len(s.Namespaces) == 0 }

@@ -3,11 +3,8 @@ package watcher
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
 )
 
@@ -20,31 +17,14 @@ type Collection struct {
 }
 
 // Collections returns what a run lists. If there is an error, the result lacks
-// only the Gateway API.
+// only the kinds that CRDs define.
 func Collections(ctx context.Context, view source.View) (collections []Collection, err error) {
-	resources := []schema.GroupVersionResource{
-		networkingv1.SchemeGroupVersion.WithResource("ingresses"),
-		networkingv1.SchemeGroupVersion.WithResource("ingressclasses"),
-		corev1.SchemeGroupVersion.WithResource("services"),
-	}
-	var gatewayAPI []schema.GroupVersionResource
-	if view.GatewayAPI {
-		gatewayAPI, err = source.GatewayResources(ctx, view.Client)
-	}
-	if len(gatewayAPI) > 0 {
-		resources = append(resources, gatewayAPI...)
-		resources = append(resources, corev1.SchemeGroupVersion.WithResource("namespaces"))
-	}
+	resources, err := source.Resources(ctx, view)
 	for _, resource := range resources {
-		switch resource.Resource {
-		case "ingressclasses", "gatewayclasses": // no Role can grant them
-			collections = append(collections, Collection{GroupVersionResource: resource, Optional: len(view.Namespaces) > 0})
-		case "namespaces": // only for listeners that select them by label
-			collections = append(collections, Collection{GroupVersionResource: resource, Optional: true})
-		default:
-			for _, namespace := range kube.NamespacesOrAll(view.Namespaces) {
-				collections = append(collections, Collection{GroupVersionResource: resource, Namespace: namespace})
-			}
+		// A run on some namespaces may have only Roles, which cannot grant a cluster-scoped kind.
+		optional := resource.OnDemand || resource.ClusterScoped && len(view.Namespaces) > 0
+		for _, namespace := range view.NamespacesOf(resource) {
+			collections = append(collections, Collection{GroupVersionResource: resource.GroupVersionResource, Namespace: namespace, Optional: optional})
 		}
 	}
 	return collections, err

@@ -25,6 +25,10 @@ func rows() []row {
 	return []row{
 		bind(groupSource, "expose", optional(boolean()), func(s *s) **bool { return &s.expose },
 			"`true` publishes the object whatever its class; `false` leaves it out. Not for profiles or `--default`."),
+		bind(groupSource, "host", plainText(), func(s *s) *string { return &s.Host },
+			"With `expose`, publishes a Service of any type as this host. Not for profiles or `--default`."),
+		bind(groupSource, "port", plainText(), func(s *s) *string { return &s.Port },
+			"The name or number of the Service's port that `host` leads to. Needed if it has several."),
 		bind(groupSource, "profile", plainText(), func(s *s) *string { return &s.profile },
 			"A named set of these keys, from `profiles` in the config file."),
 

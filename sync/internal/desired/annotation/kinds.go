@@ -1,9 +1,13 @@
 package annotation
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
@@ -20,6 +24,18 @@ func (p *Parser) annotatedWhere(s *Settings, match func(*row) bool) (keys []stri
 	}
 	slices.Sort(keys)
 	return keys
+}
+
+// checkServiceKeys refuses host and port where they would be ignored.
+func (s *Settings) checkServiceKeys(object metav1.Object) {
+	_, isService := object.(*corev1.Service)
+	keys := s.Annotated("host", "port")
+	switch {
+	case len(keys) > 0 && !isService:
+		s.fail(fmt.Errorf("the annotation %s is only for a Service, since this object has that in its spec; remove it", keys[0]))
+	case s.Has("port") && !s.Has("host"):
+		s.fail(errors.New("the annotation port chooses the backend of host, which is not set; add host, or use proxy-port for a public port"))
+	}
 }
 
 // checkForHost warns of annotations that have no effect on a host. Defaults get

@@ -81,6 +81,12 @@ func (t table) applyNginx(s *Settings, name, value string, annotations map[strin
 	return nil
 }
 
+// IsCanary reports whether an Ingress only takes a share of another one's requests.
+func IsCanary(annotations map[string]string) bool {
+	on, err := parseBool(strings.TrimSpace(annotations[nginxPrefix+"canary"]))
+	return on && err == nil
+}
+
 // foreignRanges returns the keys of ingress-nginx's source ranges.
 func foreignRanges(annotations map[string]string) (keys []string) {
 	for _, name := range []string{"allowlist-source-range", "denylist-source-range", "whitelist-source-range"} {

@@ -53,10 +53,20 @@ func NewParser(sites []string, defaults map[string]string, profiles map[string]m
 
 // Parse reads the annotations of a source that asks for this kind of resource.
 func (p *Parser) Parse(object metav1.Object, kind plan.Kind) *Settings {
+	return p.parse(p.baseFor(object.GetAnnotations()), object, kind)
+}
+
+// ParseVia reads the annotations of a source that asks for a host. The upstream
+// replaces the via of its profile and of the defaults.
+func (p *Parser) ParseVia(object metav1.Object, upstream string) *Settings {
+	s := p.baseFor(object.GetAnnotations())
+	s.Via = upstream
+	return p.parse(s, object, plan.KindHost)
+}
+
+func (p *Parser) parse(s *Settings, object metav1.Object, kind plan.Kind) *Settings {
 	annotations := object.GetAnnotations()
 	keys := slices.Sorted(maps.Keys(annotations))
-	s := p.baseFor(annotations)
-
 	via := s.Via
 	if name, ok := annotations[Prefix+"via"]; ok {
 		via = strings.TrimSpace(name)
@@ -85,6 +95,7 @@ func (p *Parser) Parse(object metav1.Object, kind plan.Kind) *Settings {
 	if s.stripPrefix && s.rewriteTarget != "" {
 		s.fail(errors.New("strip-prefix and rewrite-target both rewrite the path; remove one"))
 	}
+	s.checkServiceKeys(object)
 	if kind == plan.KindPort {
 		p.checkForPort(s)
 	} else {

@@ -21,6 +21,9 @@ const Prefix = "pangolin.ingress.k8s.io/"
 // Settings are the values of all keys for one source. Copies share their
 // lists, so replace a list instead of changing it.
 type Settings struct {
+	// Host and Port are for a Service that is published as a host.
+	Host, Port string
+
 	Enabled, SSL, StickySession     bool
 	Name, HostHeader, TLSServerName string
 	Headers                         []plan.Header
@@ -87,6 +90,17 @@ func (s *Settings) Annotated(keys ...string) (found []string) {
 
 // Has reports whether the source itself sets a key.
 func (s *Settings) Has(key string) bool { return len(s.Annotated(key)) > 0 }
+
+// Addressed reports whether the source has an annotation for pangolin-sync, even
+// one with a mistyped prefix.
+func (s *Settings) Addressed() bool {
+	for key := range s.annotations {
+		if end := strings.LastIndexAny(key, "/."); end >= 0 && resemblesPrefix(strings.ToLower(key[:end])) {
+			return true
+		}
+	}
+	return false
+}
 
 // Dashboard reports whether access is left to Pangolin's dashboard.
 func (s *Settings) Dashboard() bool { return s.access == "dashboard" }

@@ -30,6 +30,13 @@ type Parent struct {
 	gateway *Gateway
 	// classSelected is set when the Gateway's class is named in --ingress-class.
 	classSelected bool
+	// upstream is the one that names the Gateway in its gateways, if any.
+	upstream string
+}
+
+// selects reports whether a listener has the sectionName and port of the reference.
+func (p *Parent) selects(l gatewayv1.Listener) bool {
+	return ptr.Deref(p.Ref.SectionName, l.Name) == l.Name && ptr.Deref(p.Ref.Port, l.Port) == l.Port
 }
 
 func (x *index) parent(route *Route, ref gatewayv1.ParentReference) *Parent {
@@ -39,7 +46,11 @@ func (x *index) parent(route *Route, ref gatewayv1.ParentReference) *Parent {
 	}
 	name := route.resolveName(ref.Namespace, ref.Name)
 	gateway := x.gateways[name]
+	if x.managed[name] == nil {
+		p.upstream = x.GatewayUpstreams[name]
+	}
 	switch {
+	case p.upstream != "": // the config file says that it is another controller's
 	case gateway == nil && x.Listed.Has(name.Namespace):
 		p.Standing = Missing
 		p.Refusal = refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %q does not exist; correct parentRefs, or create it", name)
@@ -70,8 +81,9 @@ func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecid
 		return nil, nil
 	}
 	var notAllowed, noHost *Refusal
+	needsNoHost := false
 	for _, l := range g.Listeners {
-		if ptr.Deref(p.Ref.SectionName, l.Name) != l.Name || ptr.Deref(p.Ref.Port, l.Port) != l.Port {
+		if !p.selects(*l.Listener) {
 			continue
 		}
 		keys := g.keysOn(l, route)
@@ -89,10 +101,12 @@ func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecid
 			}
 		case len(keys) > 0:
 			attached = append(attached, keys...)
-			if len(l.Routes) == 0 || l.Routes[len(l.Routes)-1] != route {
-				l.Routes = append(l.Routes, route)
-			}
+			l.attach(route)
+		case len(route.hostnames) == 0 && l.hostname() == "" && route.redundant:
+			l.attach(route)
+			needsNoHost = true
 		case len(route.hostnames) == 0 && l.hostname() == "":
+			l.attach(route) // attachedRoutes counts it, although it is not accepted
 			noHost = refuse(gatewayv1.RouteReasonUnsupportedValue, "neither it nor its listener has a hostname, and Pangolin publishes only hosts; add one")
 		default:
 			noHost = refuse(gatewayv1.RouteReasonNoMatchingListenerHostname,
@@ -102,7 +116,7 @@ func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecid
 	for _, key := range attached {
 		p.Keys = append(p.Keys, key.Name)
 	}
-	if len(attached) == 0 {
+	if len(attached) == 0 && !needsNoHost {
 		p.Refusal = cmp.Or(noHost, notAllowed,
 			refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %s has no listener with that sectionName and port; correct parentRefs", name))
 	}
@@ -143,6 +157,13 @@ func (x *index) admit(g *Gateway, l *Listener, route *Route) (intended bool, err
 		return true, fmt.Errorf("listener %q does not allow routes from namespace %s; change its allowedRoutes, or remove the route", l.Name, namespace)
 	}
 	return true, nil
+}
+
+// attach counts a route once, even if several of its parentRefs select the listener.
+func (l *Listener) attach(route *Route) {
+	if len(l.Routes) == 0 || l.Routes[len(l.Routes)-1] != route {
+		l.Routes = append(l.Routes, route)
+	}
 }
 
 func (l *Listener) hostname() string { return request.HostKey(string(ptr.Deref(l.Hostname, ""))).Name }

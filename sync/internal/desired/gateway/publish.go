@@ -16,15 +16,23 @@ import (
 
 // translate finds a route's parents, and returns what it asks for.
 func (x *index) translate(route *Route) (set request.Set) {
-	var managed []*Parent
+	var managed, ofUpstreams []*Parent
 	for _, ref := range route.parentRefs {
 		p := x.parent(route, ref)
 		route.Parents = append(route.Parents, p)
 		if p.Standing == Managed {
 			managed = append(managed, p)
+		} else if p.upstream != "" && route.resourceKind() == plan.KindHost {
+			ofUpstreams = append(ofUpstreams, p)
 		}
 	}
 	route.Foreign = len(managed) == 0
+	if route.redundant {
+		return x.translateRedundant(route, managed)
+	}
+	if route.Foreign && len(ofUpstreams) > 0 {
+		return x.translateForUpstream(route, ofUpstreams)
+	}
 	expose, given := annotation.Expose(route.GetAnnotations())
 	selected := !route.Foreign || expose
 	if selected {

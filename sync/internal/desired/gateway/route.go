@@ -34,6 +34,8 @@ type Route struct {
 	protocol   string
 	parentRefs []gatewayv1.ParentReference
 	hostnames  []string
+	// redundant is set when Pangolin does without it all that the route asks for.
+	redundant bool
 	// backendRefs has those of all rules, also of rules that have an error.
 	backendRefs []gatewayv1.BackendRef
 	// rules is called only for a route that is to be published.
@@ -48,6 +50,7 @@ func newRoute(object metav1.Object, kind, apiVersion string, spec gatewayv1.Comm
 func fromHTTPRoute(object *gatewayv1.HTTPRoute) *Route {
 	r := newRoute(object, kindHTTPRoute, object.APIVersion, object.Spec.CommonRouteSpec, &object.Status.RouteStatus)
 	r.hostnames = normalHostnames(object.Spec.Hostnames)
+	r.redundant = isRedundant(object)
 	r.rules = func(*routing.Checker) ([]routeRule, []error) { return eachRule(object.Spec.Rules, httpRule) }
 	for _, rule := range object.Spec.Rules {
 		for _, ref := range rule.BackendRefs {

@@ -52,8 +52,10 @@ type index struct {
 	classes  map[string]*gatewayv1.GatewayClass
 	gateways map[types.NamespacedName]*gatewayv1.Gateway
 	managed  map[types.NamespacedName]*Gateway
-	labels   map[string]labels.Set
-	grants   map[string][]*gatewayv1.ReferenceGrant
+	// upstreamGateways has those of other controllers that an upstream names.
+	upstreamGateways map[types.NamespacedName]*Gateway
+	labels           map[string]labels.Set
+	grants           map[string][]*gatewayv1.ReferenceGrant
 	// hasClass is set when this owner manages a GatewayClass.
 	hasClass bool
 }
@@ -67,6 +69,7 @@ func Translate(objects *source.Objects, env *request.Env) (result Result) {
 		return result
 	}
 	x := newIndex(objects, env)
+	result.Problems = x.upstreamWarnings()
 	for _, class := range objects.GatewayClasses {
 		if x.classStanding(class.Name) == Managed {
 			result.Classes = append(result.Classes, &Class{class, classRefusal(class)})
@@ -109,12 +112,13 @@ func nameOf(object metav1.Object) types.NamespacedName {
 
 func newIndex(objects *source.Objects, env *request.Env) *index {
 	x := &index{
-		Env:      env,
-		classes:  map[string]*gatewayv1.GatewayClass{},
-		gateways: map[types.NamespacedName]*gatewayv1.Gateway{},
-		managed:  map[types.NamespacedName]*Gateway{},
-		labels:   map[string]labels.Set{},
-		grants:   map[string][]*gatewayv1.ReferenceGrant{},
+		Env:              env,
+		classes:          map[string]*gatewayv1.GatewayClass{},
+		gateways:         map[types.NamespacedName]*gatewayv1.Gateway{},
+		managed:          map[types.NamespacedName]*Gateway{},
+		upstreamGateways: map[types.NamespacedName]*Gateway{},
+		labels:           map[string]labels.Set{},
+		grants:           map[string][]*gatewayv1.ReferenceGrant{},
 	}
 	for _, namespace := range objects.Namespaces {
 		x.labels[namespace.Name] = namespace.Labels
@@ -134,6 +138,8 @@ func newIndex(objects *source.Objects, env *request.Env) *index {
 		class := string(object.Spec.GatewayClassName)
 		if x.classStanding(class) == Managed {
 			x.managed[nameOf(object)] = newGateway(object, x.classes[class])
+		} else if upstream := x.GatewayUpstreams[nameOf(object)]; upstream != "" {
+			x.upstreamGateways[nameOf(object)] = newUpstreamGateway(object, x.UpstreamPorts(upstream))
 		}
 	}
 	return x
@@ -159,7 +165,7 @@ func (x *index) classStanding(name string) Standing {
 
 // howToRead tells the user how to make a run read an object in a namespace.
 func (x *index) howToRead(namespace string) string {
-	if len(x.Listed.Namespaces) == 0 {
+	if x.Listed.IsFiles() {
 		return "add it to the files"
 	}
 	return "add " + namespace + " to --namespace"

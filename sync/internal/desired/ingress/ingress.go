@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,11 +32,15 @@ type Result struct {
 	OtherClasses map[string]int
 }
 
-// Translate selects Ingresses by their class or by expose, and translates them.
+// Translate selects Ingresses by their class, by an upstream's or by expose, and translates them.
 func Translate(objects *source.Objects, env *request.Env) Result {
 	result := Result{OtherClasses: map[string]int{}}
 	isDefault, foreign := false, map[string]bool{}
+	upstreams := maps.Clone(env.ClassUpstreams)
 	for _, class := range objects.IngressClasses {
+		if upstreams[class.Name] != "" && class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true" {
+			upstreams[""] = upstreams[class.Name]
+		}
 		// The class of the Pangolin Ingress Controller is taken over by migrate.
 		foreign[class.Name] = !strings.Contains(class.Spec.Controller, "pangolin")
 		if class.Spec.Controller == request.Controller && slices.Contains(env.Classes, class.Name) {
@@ -44,6 +49,9 @@ func Translate(objects *source.Objects, env *request.Env) Result {
 		}
 	}
 	for _, ingress := range objects.Ingresses {
+		if request.IsSolver(ingress) {
+			continue
+		}
 		class := cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""), ingress.Annotations["kubernetes.io/ingress.class"])
 		selected := slices.Contains(env.Classes, class) || class == "" && isDefault
 		expose, given := annotation.Expose(ingress.Annotations)
@@ -51,18 +59,27 @@ func Translate(objects *source.Objects, env *request.Env) Result {
 			Object: ingress, Kind: "Ingress", APIVersion: networkingv1.SchemeGroupVersion.String(),
 			Foreign: !selected || foreign[class],
 		}
-		if selected || expose {
+		upstream := ""
+		if !selected {
+			upstream = upstreams[class]
+		}
+		s.Implied = upstream != "" && !given
+		if selected || expose || s.Implied {
 			result.Sources = append(result.Sources, s)
 		}
 		switch {
 		case ingress.DeletionTimestamp != nil:
+		case s.Implied && annotation.IsCanary(ingress.Annotations): // the main Ingress decides about the host
+		case s.Implied || expose && upstream != "":
+			s.Settings = env.Annotations.ParseVia(ingress, upstream)
+			result.Add(translate(s, &ingress.Spec, env))
 		case expose || selected && !given:
 			s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
 			result.Add(translate(s, &ingress.Spec, env))
 		case s.Foreign:
 			result.OtherClasses[class]++
 			keys := keysOf(&ingress.Spec)
-			result.Unpublished = append(result.Unpublished, request.Unpublished{Source: s, Keys: keys})
+			result.Unpublished = append(result.Unpublished, request.Unpublished{Source: s, Keys: keys, LeftOutOf: upstream})
 			if class == "" && !given && objects.IngressClassesHidden {
 				s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
 				result.Undecided = append(result.Undecided, request.Undecided{
@@ -105,16 +122,17 @@ func sizeOf(s *request.Source, spec *networkingv1.IngressSpec) (size request.Siz
 }
 
 func translate(s *request.Source, spec *networkingv1.IngressSpec, env *request.Env) request.Set {
-	keys := keysOf(spec)
+	keys, skipped := env.Publishable(s, keysOf(spec))
 	set, tooLarge := request.TooLarge(s, keys, sizeOf(s, spec))
 	if tooLarge {
 		return set
 	}
-	if len(spec.Rules) == 0 {
+	set.Skipped = skipped
+	if len(spec.Rules) == 0 && !s.Implied {
 		set.Fail(s, reason.NoHost, "it has no rule with a host, and Pangolin publishes only hosts; add one")
 	}
 	isHostless := func(rule networkingv1.IngressRule) bool { return rule.Host == "" }
-	if i := slices.IndexFunc(spec.Rules, isHostless); i >= 0 {
+	if i := slices.IndexFunc(spec.Rules, isHostless); i >= 0 && !s.Implied {
 		set.Fail(s, reason.NoHost, fmt.Sprintf("rule %d has no host, and Pangolin publishes only hosts; give it one, or remove it", i+1))
 	}
 

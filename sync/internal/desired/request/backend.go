@@ -71,7 +71,7 @@ func (e *Env) resolve(name types.NamespacedName, port intstr.IntOrString, protoc
 	case found == nil && port.Type == intstr.Int && (external || headless && len(service.Spec.Ports) == 0):
 		return b, nil // such a Service does not map ports
 	case found == nil:
-		return b, fmt.Errorf("the Service %s has no port %s; it has %s", name, port.String(), portsOf(service))
+		return b, fmt.Errorf("the Service %s has no port %s; it has %s", name, port.String(), PortsOf(service))
 	case headless && found.TargetPort.Type == intstr.String && found.TargetPort.StrVal != "":
 		return b, fmt.Errorf("the headless Service %s has the named targetPort %q, and sites connect straight to its pods; give it a number",
 			name, found.TargetPort.StrVal)
@@ -147,7 +147,8 @@ func findPort(service *corev1.Service, port intstr.IntOrString, protocol string)
 	return nil
 }
 
-func portsOf(service *corev1.Service) string {
+// PortsOf lists the ports of a Service for a message.
+func PortsOf(service *corev1.Service) string {
 	var ports []string
 	for _, p := range service.Spec.Ports {
 		port := strconv.Itoa(int(p.Port)) + "/" + string(cmp.Or(p.Protocol, corev1.ProtocolTCP))

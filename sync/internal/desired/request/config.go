@@ -3,11 +3,12 @@ package request
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/valid"
@@ -34,18 +35,12 @@ type Config struct {
 	Profiles  map[string]map[string]string
 	Upstreams map[string]Upstream
 
-	// Annotations is set by Check.
+	// Check sets the rest.
 	Annotations *annotation.Parser
-	ports       [][2]int
-}
-
-// Upstream is another controller's Service, which the via annotation names.
-type Upstream struct {
-	Namespace, Service string
-	// Port is a number or a name.
-	Port string
-	// Protocol is http, https or h2c. The default comes from the Service.
-	Protocol string
+	// GatewayUpstreams and ClassUpstreams give the upstream that names a Gateway or an Ingress class.
+	GatewayUpstreams map[types.NamespacedName]string
+	ClassUpstreams   map[string]string
+	ports            [][2]int
 }
 
 // Check validates the configuration and prepares it for use.
@@ -72,24 +67,10 @@ func (c *Config) Check() error {
 		}
 		c.ports = append(c.ports, [2]int{low, high})
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Upstreams)) {
-		if err := c.Upstreams[name].check(); err != nil {
-			errs = append(errs, fmt.Errorf("upstream %q: %w", name, err))
-		}
-	}
+	errs = append(errs, c.checkUpstreams()...)
 	parser, err := annotation.NewParser(c.Sites, c.Defaults, c.Profiles)
 	c.Annotations = parser
 	return errors.Join(append(errs, err)...)
-}
-
-func (u Upstream) check() error {
-	if u.Namespace == "" || u.Service == "" || u.Port == "" {
-		return errors.New("namespace, service and port are all needed")
-	}
-	if !slices.Contains([]string{"", "http", "https", "h2c"}, strings.ToLower(u.Protocol)) {
-		return fmt.Errorf("%q is not one of http, https, h2c", u.Protocol)
-	}
-	return valid.Namespace(u.Namespace)
 }
 
 // checkPort returns an error unless a source may publish this port.

@@ -68,21 +68,43 @@ func (e *Env) NewRequest(s *Source, key Key) *Request {
 	return r
 }
 
+// CheckAnnotations returns what is wrong with the annotations of a source whose
+// hosts or ports are not known.
+func (e *Env) CheckAnnotations(s *Source) []plan.Problem {
+	r := &Request{Source: s}
+	for _, p := range s.Settings.Problems {
+		r.Problems = append(r.Problems, s.Problem(p.Severity, "", p.Reason, p.Message))
+	}
+	e.checkSites(r)
+	e.checkHealth(r)
+	if s.Settings.Has("via") && s.Settings.Via != "" {
+		e.findUpstream(r)
+	}
+	return r.Problems
+}
+
 func (e *Env) checkHost(r *Request) {
 	host := r.Key.Name
 	name := strings.TrimPrefix(host, "*.")
 	_, nameErr := valid.HostName(name)
 	_, addressErr := netip.ParseAddr(name)
-	excluded := exclusion(e.ExcludedHosts, host)
-	switch {
-	case name == "" || nameErr != nil || addressErr == nil:
+	if name == "" || nameErr != nil || addressErr == nil {
 		written := strings.ReplaceAll(host, "%3a", ":")
 		r.Fail(reason.InvalidHost, fmt.Errorf("%q is not a host name; use one like app.example.com, in ASCII and with no port", written))
-	case len(e.AllowedHosts) > 0 && !plan.MatchesAny(e.AllowedHosts, host):
-		r.Fail(reason.HostNotAllowed, fmt.Errorf("the host is outside --allowed-hosts (%s); use another", strings.Join(e.AllowedHosts, ",")))
-	case excluded != "":
-		r.Fail(reason.HostNotAllowed, fmt.Errorf("--excluded-hosts has %s; use another host", excluded))
+	} else if err := e.checkAllowed(host); err != nil {
+		r.Fail(reason.HostNotAllowed, err)
 	}
+}
+
+// checkAllowed applies --allowed-hosts and --excluded-hosts.
+func (e *Env) checkAllowed(host string) error {
+	if len(e.AllowedHosts) > 0 && !plan.MatchesAny(e.AllowedHosts, host) {
+		return fmt.Errorf("the host is outside --allowed-hosts (%s); use another", strings.Join(e.AllowedHosts, ","))
+	}
+	if excluded := exclusion(e.ExcludedHosts, host); excluded != "" {
+		return fmt.Errorf("--excluded-hosts has %s; use another host", excluded)
+	}
+	return nil
 }
 
 // exclusion returns the glob that excludes a host, or any host that it would

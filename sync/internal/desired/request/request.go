@@ -28,6 +28,9 @@ type Source struct {
 	// Foreign is set when the object belongs to another controller, which
 	// writes its status.
 	Foreign bool
+	// Implied is set when an upstream's gateways or ingress-classes select the
+	// object, and it has no expose annotation.
+	Implied bool
 	// Settings is nil if the object's annotations were not needed.
 	Settings *annotation.Settings
 }
@@ -39,6 +42,17 @@ func (s *Source) ID() string { return s.Kind + "/" + s.GetNamespace() + "/" + s.
 // not about one host or port.
 func (s *Source) Problem(severity plan.Severity, key, code, message string) plan.Problem {
 	return plan.Problem{Severity: severity, Reason: code, Source: s.ID(), Key: key, Message: message, Namespace: s.GetNamespace()}
+}
+
+// Skip records that a host of the source is not published. The key is empty if it has none.
+func (s *Source) Skip(key, code string) plan.Skip {
+	return plan.Skip{Reason: code, Source: s.ID(), Key: key, Namespace: s.GetNamespace()}
+}
+
+// IsSolver reports whether cert-manager made an object for an HTTP-01 challenge.
+// Such an object is not a source, because Pangolin gets its own certificates.
+func IsSolver(object metav1.Object) bool {
+	return object.GetLabels()["acme.cert-manager.io/http01-solver"] == "true"
 }
 
 // CompareAge puts the older source first. One that is not created yet is the younger.
@@ -128,6 +142,8 @@ type Undecided struct {
 type Unpublished struct {
 	Source *Source
 	Keys   []Key
+	// LeftOutOf names the upstream that would publish it, but for expose: "false".
+	LeftOutOf string
 }
 
 // Set is what some objects ask for.
@@ -137,6 +153,7 @@ type Set struct {
 	Requests    []*Request
 	Undecided   []Undecided
 	Unpublished []Unpublished
+	Skipped     []plan.Skip
 	// Problems has those that belong to no request.
 	Problems []plan.Problem
 }
@@ -147,6 +164,7 @@ func (s *Set) Add(other Set) {
 	s.Requests = append(s.Requests, other.Requests...)
 	s.Undecided = append(s.Undecided, other.Undecided...)
 	s.Unpublished = append(s.Unpublished, other.Unpublished...)
+	s.Skipped = append(s.Skipped, other.Skipped...)
 	s.Problems = append(s.Problems, other.Problems...)
 }
 

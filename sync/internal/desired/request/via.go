@@ -17,12 +17,20 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
 )
 
-// RouteVia sends all of a host's traffic to the upstream that via names.
-func (e *Env) RouteVia(r *Request) {
+// findUpstream returns the upstream that via names, or adds an error to the request.
+func (e *Env) findUpstream(r *Request) (Upstream, bool) {
 	name := r.Settings().Via
 	upstream, ok := e.Upstreams[name]
 	if !ok {
 		r.Fail(reason.UnknownUpstream, fmt.Errorf("via: the config file has no upstream %q%s", name, text.Suggest(name, slices.Collect(maps.Keys(e.Upstreams)))))
+	}
+	return upstream, ok
+}
+
+// RouteVia sends all of a host's traffic to the upstream that via names.
+func (e *Env) RouteVia(r *Request) {
+	upstream, ok := e.findUpstream(r)
+	if !ok {
 		return
 	}
 	if changesHost(r) {

@@ -1,4 +1,5 @@
-// Package service translates Services of type LoadBalancer into requests for ports.
+// Package service translates Services into requests: for a host if they name
+// one, and else for the ports of a LoadBalancer.
 package service
 
 import (
@@ -30,10 +31,14 @@ func Translate(objects *source.Objects, env *request.Env) (set request.Set) {
 		class, hasPrefix := strings.CutPrefix(ptr.Deref(service.Spec.LoadBalancerClass, ""), annotation.Prefix)
 		selected := hasPrefix && slices.Contains(env.Classes, class)
 		expose, given := annotation.Expose(service.Annotations)
-		if !selected && !expose {
+		if !selected && !expose && (given || !isHost(service)) {
 			continue
 		}
-		s := &request.Source{Object: service, Kind: "Service", APIVersion: corev1.SchemeGroupVersion.String(), Foreign: !selected}
+		s := &request.Source{Object: service, Kind: "Service", APIVersion: corev1.SchemeGroupVersion.String(), Foreign: !selected || !env.LoadBalancers}
+		if s.Foreign && !given && isHost(service) {
+			set.Problems = append(set.Problems, s.Problem(plan.Warning, "", reason.NoEffect, `host has no effect without expose: "true"; add that, or remove it`))
+			continue
+		}
 		if why := whyNotRead(service, env); why != "" {
 			if expose {
 				set.Problems = append(set.Problems, s.Problem(plan.Warning, "", reason.NoEffect, "expose has no effect, because "+why))
@@ -41,7 +46,11 @@ func Translate(objects *source.Objects, env *request.Env) (set request.Set) {
 			continue
 		}
 		set.Sources = append(set.Sources, s)
-		if service.DeletionTimestamp == nil && (expose || !given) {
+		switch {
+		case service.DeletionTimestamp != nil, given && !expose:
+		case isHost(service):
+			set.Add(translateHost(s, service, env))
+		default:
 			s.Settings = env.Annotations.Parse(service, plan.KindPort)
 			set.Add(translatePorts(s, service, env))
 		}
@@ -52,8 +61,10 @@ func Translate(objects *source.Objects, env *request.Env) (set request.Set) {
 // whyNotRead says why a Service cannot be a source, or returns "" if it can.
 func whyNotRead(service *corev1.Service, env *request.Env) string {
 	switch {
+	case isHost(service):
+		return ""
 	case service.Spec.Type != corev1.ServiceTypeLoadBalancer:
-		return "the Service is not of type LoadBalancer; change its type to publish its ports, or write an Ingress"
+		return "the Service is not of type LoadBalancer; add the annotation host to publish it as a host, or change its type to publish its ports"
 	case !env.LoadBalancers:
 		return "--load-balancer-services is off; switch it on, or remove the annotation"
 	}
