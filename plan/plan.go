@@ -15,6 +15,8 @@ type Plan struct {
 	Changes       []Change  `json:"changes"`
 	Problems      []Problem `json:"problems"`
 	Summary       Summary   `json:"summary"`
+	// Skipped lists what an upstream selects, and is not published.
+	Skipped []Skip `json:"skipped,omitempty"`
 	// Releases lists the sources to free from another controller's finalizer.
 	Releases []string `json:"releases,omitempty"`
 	// Hosts has every wanted host, changed or not, and every resource of the

@@ -86,7 +86,7 @@ func (s *Syncer) sideOf(cluster *kube.Cluster) kubeSide {
 }
 
 func (s *Syncer) viewOf(cluster *kube.Cluster) source.View {
-	return source.View{Client: cluster.Client, Namespaces: s.options.Namespaces, GatewayAPI: s.options.GatewayAPI}
+	return source.View{Client: cluster.Client, Namespaces: s.options.Namespaces, GatewayAPI: s.options.GatewayAPI, Gateways: s.config.UpstreamGateways()}
 }
 
 // connectPangolin makes no request to Pangolin. It needs a cluster only if the

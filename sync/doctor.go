@@ -62,6 +62,7 @@ func (s *Syncer) Diagnose(ctx context.Context, options DiagnoseOptions) []Findin
 	cluster := doctor.Cluster{
 		Report: report, Cluster: side.cluster, Store: side.store, User: options.As, Namespaces: o.Namespaces,
 		GatewayAPI: o.GatewayAPI, LoadBalancers: o.LoadBalancers, WriteResourceID: o.WriteResourceID,
+		Gateways: s.config.UpstreamGateways(),
 		ReadOnly: options.ReadOnly, Watch: options.Watch, LeaderElect: options.LeaderElect,
 	}
 	switch {

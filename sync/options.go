@@ -48,6 +48,9 @@ type Options struct {
 	Defaults  map[string]string
 	Profiles  map[string]map[string]string
 	Upstreams map[string]Upstream
+	// UpstreamGateways ("namespace/name") and UpstreamIngressClasses give, by the
+	// name of an upstream, what is published through it with no annotation.
+	UpstreamGateways, UpstreamIngressClasses map[string][]string
 
 	Prune          bool
 	MaxDeletes     plan.Limit
@@ -123,6 +126,12 @@ func (o *Options) check() error {
 	}
 	faults = append(faults, checkHostGlobs(o.Hosts))
 	fault(len(o.IngressClasses) == 0 || slices.Contains(o.IngressClasses, ""), "--ingress-class is empty; name a class")
+	for _, selection := range []map[string][]string{o.UpstreamGateways, o.UpstreamIngressClasses} {
+		for name := range selection {
+			_, exists := o.Upstreams[name]
+			fault(!exists, "Gateways or Ingress classes are given for the upstream %q, which is not in Upstreams; add it", name)
+		}
+	}
 	fault(o.Concurrency < 1, "--concurrency is %d; use 1 or more", o.Concurrency)
 	fault(o.Audit < 0, "--audit is %d; use 0 or more", o.Audit)
 	fault(min(o.Timeout, o.LockTimeout, o.Pangolin.Timeout) < 0, "a timeout is negative; use a duration such as 30s")
@@ -156,7 +165,10 @@ func (o *Options) require(goal Goal) error {
 func (o *Options) desiredConfig() *desired.Config {
 	upstreams := make(map[string]desired.Upstream, len(o.Upstreams))
 	for name, upstream := range o.Upstreams {
-		upstreams[name] = desired.Upstream(upstream)
+		upstreams[name] = desired.Upstream{
+			Namespace: upstream.Namespace, Service: upstream.Service, Port: upstream.Port, Protocol: upstream.Protocol,
+			Gateways: o.UpstreamGateways[name], IngressClasses: o.UpstreamIngressClasses[name],
+		}
 	}
 	return &desired.Config{
 		Owner:   o.Owner,

@@ -55,6 +55,7 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 		p.Releases = append(p.Releases, "Ingress/"+ingress.Namespace+"/"+ingress.Name)
 	}
 	slices.Sort(p.Releases)
+	p.Skipped = want.Skipped
 	return proposal{plan: p, remote: org, sources: sources, credentials: want.Credentials, ledger: ledger, review: review}, nil
 }
 
@@ -86,6 +87,7 @@ func (s *Syncer) resolve(sources input.Sources, org *desired.Organisation) desir
 	}
 	want.Wanted = slices.DeleteFunc(want.Wanted, func(w plan.Wanted) bool { return skip(w.Namespace) })
 	want.Problems = slices.DeleteFunc(want.Problems, func(p plan.Problem) bool { return skip(p.Namespace) })
+	want.Skipped = slices.DeleteFunc(want.Skipped, func(s plan.Skip) bool { return skip(s.Namespace) })
 	if len(skipped) > 0 {
 		want.Problems = append(want.Problems, warning(reason.OutOfView,
 			"sources in %s are left out, as --namespace does not name them", text.Some(sortedSet(skipped))))

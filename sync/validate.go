@@ -28,5 +28,6 @@ func (s *Syncer) Validate(ctx context.Context) (*plan.Plan, error) {
 	want := s.resolve(sources, nil)
 	p := plan.Match(want.Wanted, nil, want.Problems, s.policy(state.Ledger{})).Compare(nil)
 	p.Changes, p.Summary = []plan.Change{}, plan.Summary{}
+	p.Skipped = want.Skipped
 	return p, nil
 }

@@ -31,10 +31,6 @@ type configFile struct {
 	// values has a string or a []string for each flag that the file sets.
 	values map[string]any
 	lines  map[string]int
-
-	defaults  map[string]string
-	profiles  map[string]map[string]string
-	upstreams map[string]sync.Upstream
 }
 
 type upstreamConfig struct {
@@ -42,6 +38,9 @@ type upstreamConfig struct {
 	Service   string `json:"service"`
 	Port      string `json:"port"`
 	Protocol  string `json:"protocol"`
+
+	Gateways       []string `json:"gateways"`
+	IngressClasses []string `json:"ingress-classes"`
 }
 
 // applyTo sets the options that have no flag, and the file's defaults for annotations.
@@ -55,14 +54,16 @@ func (c *configFile) applyTo(options *sync.Options) {
 		maps.Copy(options.Profiles[name], profile)
 	}
 	options.Upstreams = map[string]sync.Upstream{}
-	for name, upstream := range c.Upstreams {
-		options.Upstreams[name] = sync.Upstream(upstream)
+	options.UpstreamGateways, options.UpstreamIngressClasses = map[string][]string{}, map[string][]string{}
+	for name, u := range c.Upstreams {
+		options.Upstreams[name] = sync.Upstream{Namespace: u.Namespace, Service: u.Service, Port: u.Port, Protocol: u.Protocol}
+		options.UpstreamGateways[name], options.UpstreamIngressClasses[name] = u.Gateways, u.IngressClasses
 	}
 }
 
 // readConfig accepts the flags of every command, since all commands share the file.
 func readConfig(path string, root *cobra.Command) (*configFile, error) {
-	c := &configFile{path: path, defaults: map[string]string{}, values: map[string]any{}, lines: map[string]int{}}
+	c := &configFile{path: path, values: map[string]any{}, lines: map[string]int{}}
 	if path == "" {
 		return c, nil
 	}
@@ -82,9 +83,6 @@ func readConfig(path string, root *cobra.Command) (*configFile, error) {
 	if err != nil {
 		return nil, yamldoc.InFile(path, err)
 	}
-	var options sync.Options
-	c.applyTo(&options)
-	c.defaults, c.profiles, c.upstreams = options.Defaults, options.Profiles, options.Upstreams
 	return c, nil
 }
 

@@ -118,7 +118,7 @@ func (s *settings) complete(flags *pflag.FlagSet, config *configFile) error {
 	s.Pangolin.Key, s.Pangolin.UserAgent = os.Getenv("PANGOLIN_API_KEY"), "pangolin-sync/"+buildVersion()
 
 	// Key by key, so that one more default never drops another's protection.
-	s.Defaults, s.Profiles, s.Upstreams = config.defaults, config.profiles, config.upstreams
+	config.applyTo(&s.Options)
 	if list := os.Getenv(envName("default")); list != "" {
 		faults = append(faults, addDefaults(s.Defaults, list))
 	}

@@ -127,7 +127,7 @@ func planSummary(p *plan.Plan) string {
 	if s.Unpruned > 0 {
 		summary += fmt.Sprintf(" Pass --prune to delete %s with no source.", text.Count(s.Unpruned, "resource"))
 	}
-	return summary + problemCounts(p)
+	return summary + skipCounts(p) + problemCounts(p)
 }
 
 func problemCounts(p *plan.Plan) (counts string) {

@@ -52,7 +52,7 @@ func (pr Printer) Outcome(p *plan.Plan, planned []plan.Problem) error {
 
 // Validation writes the problems of a plan that was made without Pangolin.
 func (pr Printer) Validation(p *plan.Plan) error {
-	summary := "Checked " + text.Count(len(p.Hosts), "host") + "." + problemCounts(p)
+	summary := "Checked " + text.Count(len(p.Hosts), "host") + "." + skipCounts(p) + problemCounts(p)
 	if len(p.Problems) == 0 {
 		summary += " No problems."
 	}

@@ -10,7 +10,7 @@ to the Pod, so a run from a laptop can use the same file.
   "org" .Values.pangolin.org
   "site" .Values.pangolin.site
   "state-namespace" .Release.Namespace
-  "gateway-api" .Values.gatewayAPI.enabled
+  "gateway-api" (include "pangolin-sync.readsGatewayAPI" . | empty | not)
   "load-balancer-services" .Values.loadBalancerServices.enabled
   "write-resource-id" (.Values.writeResourceID | default false)
   "timeout" (printf "%ds" (int .Values.timeoutSeconds))

@@ -39,3 +39,21 @@ subjects:
 {{- define "pangolin-sync.readVerbs" -}}
 [list{{ if eq .Values.mode "watch" }}, watch{{ end }}]
 {{- end -}}
+
+{{/*
+The namespaces of the Gateways that upstreams name, with spaces between.
+*/}}
+{{- define "pangolin-sync.gatewayNamespaces" -}}
+{{- $namespaces := list -}}
+{{- range default dict .Values.config.upstreams -}}
+{{- range .gateways }}{{ $namespaces = append $namespaces (splitList "/" . | first) }}{{ end -}}
+{{- end -}}
+{{- uniq $namespaces | join " " -}}
+{{- end -}}
+
+{{/*
+Not empty if runs read the Gateway API. An upstream's Gateways need only that.
+*/}}
+{{- define "pangolin-sync.readsGatewayAPI" -}}
+{{- if or .Values.gatewayAPI.enabled (include "pangolin-sync.gatewayNamespaces" .) }}true{{ end -}}
+{{- end -}}

@@ -19,13 +19,15 @@
   resources: [services/status{{ if .Values.writeResourceID }}, services{{ end }}]
   verbs: [patch]
 {{- end }}
-{{- if .Values.gatewayAPI.enabled }}
+{{- if include "pangolin-sync.readsGatewayAPI" . }}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gateways, httproutes, grpcroutes, tcproutes, udproutes, referencegrants]
   verbs: {{ $read }}
+{{- if .Values.gatewayAPI.enabled }}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gateways/status, httproutes/status, grpcroutes/status, tcproutes/status, udproutes/status]
   verbs: [patch]
+{{- end }}
 {{- if .Values.writeResourceID }}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [httproutes, grpcroutes, tcproutes, udproutes]
@@ -39,17 +41,25 @@
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]
   verbs: {{ $read }}
-{{- if .Values.gatewayAPI.enabled }}
+{{- if include "pangolin-sync.readsGatewayAPI" . }}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gatewayclasses]
   verbs: {{ $read }}
+{{- if .Values.gatewayAPI.enabled }}
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gatewayclasses/status]
   verbs: [patch]
+{{- end }}
 - apiGroups: [""]
   resources: [namespaces]
   verbs: {{ $read }}
 {{- end }}
+{{- end -}}
+
+{{- define "pangolin-sync.gatewayRules" -}}
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways]
+  verbs: {{ include "pangolin-sync.readVerbs" . }}
 {{- end -}}
 
 {{- $rules := include "pangolin-sync.namespacedRules" . }}
@@ -57,4 +67,10 @@
 {{- include "pangolin-sync.grant" (dict "root" $ "suffix" "" "namespace" . "rules" $rules) }}
 {{- else }}
 {{- include "pangolin-sync.grant" (dict "root" . "suffix" "" "rules" (print $rules (include "pangolin-sync.clusterRules" .))) }}
+{{- end }}
+{{- /* An upstream's Gateway is read even if nothing is published from its namespace. */}}
+{{- range include "pangolin-sync.gatewayNamespaces" . | splitList " " | compact }}
+{{- if and $.Values.namespaces (not (has . $.Values.namespaces)) }}
+{{- include "pangolin-sync.grant" (dict "root" $ "suffix" "-gateways" "namespace" . "rules" (include "pangolin-sync.gatewayRules" $)) }}
+{{- end }}
 {{- end }}

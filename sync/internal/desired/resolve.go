@@ -11,6 +11,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 )
 
@@ -92,7 +93,7 @@ func (t *Translation) Resolve(org *Organisation, secrets Secrets) Result {
 	for _, u := range t.undecided {
 		result.Problems = append(result.Problems, h.holdUndecided(u)...)
 		// A validation often lacks the Gateway, and must still find mistakes in the route.
-		if org == nil && u.Source.Settings.Addressed() && !h.requesting[u.Source] {
+		if org == nil && annotation.Addressed(u.Source.GetAnnotations()) && !h.requesting[u.Source] {
 			result.Problems = append(result.Problems, t.env.CheckAnnotations(u.Source)...)
 		}
 	}

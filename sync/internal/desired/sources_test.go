@@ -28,6 +28,8 @@ type sourceCase struct {
 	config func(*desired.Config)
 	// reportedBy is the controller that has written status on each HTTPRoute.
 	reportedBy gatewayv1.GatewayController
+	// edit sets what only a cluster can hold.
+	edit func(*source.Objects)
 	// live has the keys of namespace shop's resources.
 	live []string
 	// liveTarget is the address of each live resource's target.
@@ -62,6 +64,9 @@ func (c sourceCase) inputs(t testing.TB) (*source.Objects, *desired.Config, *des
 		if c.reportedBy != "" {
 			route.Status.Parents = []gatewayv1.RouteParentStatus{{ParentRef: route.Spec.ParentRefs[0], ControllerName: c.reportedBy}}
 		}
+	}
+	if c.edit != nil {
+		c.edit(objects)
 	}
 	config := &desired.Config{
 		Owner: "prod", Classes: []string{"pangolin"}, GatewayAPI: true, LoadBalancers: true,
@@ -105,6 +110,9 @@ func runSourceCases(t *testing.T, cases []sourceCase) {
 				if messages = append(messages, p.Message); p.Reason != "NothingSelected" {
 					got = append(got, fmt.Sprint(p.Severity, " ", p.Reason, " ", p.Key))
 				}
+			}
+			for _, skip := range result.Skipped {
+				got = append(got, "skipped "+skip.Reason+" "+skip.Key)
 			}
 			for i := range got {
 				got[i] = strings.Join(strings.Fields(got[i]), " ")

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
@@ -31,6 +32,8 @@ type Cluster struct {
 	User string
 	// Namespaces are those that runs read. Empty means all of them.
 	Namespaces []string
+	// Gateways are those that upstreams name.
+	Gateways []types.NamespacedName
 	// The rest say which features are in use.
 	GatewayAPI, LoadBalancers, WriteResourceID bool
 	ReadOnly, Watch, LeaderElect               bool
@@ -73,7 +76,7 @@ func (p *permissions) add(verbs string, resource schema.GroupResource, namespace
 
 // CheckRBAC checks each request that runs make, given the Secrets that sources name.
 func (d Cluster) CheckRBAC(ctx context.Context, secrets []types.NamespacedName) {
-	collections, err := watcher.Collections(ctx, source.View{Client: d.Cluster.Client, Namespaces: d.Namespaces, GatewayAPI: d.GatewayAPI})
+	collections, err := watcher.Collections(ctx, source.View{Client: d.Cluster.Client, Namespaces: d.Namespaces, GatewayAPI: d.GatewayAPI, Gateways: d.Gateways})
 	if err != nil {
 		d.Fail("rbac", err)
 	}
@@ -132,7 +135,9 @@ func (d Cluster) sourcePermissions(collections []watcher.Collection) (needed per
 			needed.add("watch", resource, c.Namespace, "", Failed, "changes may wait for --interval")
 		}
 		isSource := c.Resource == "ingresses" || strings.HasSuffix(c.Resource, "routes") || c.Resource == "services" && d.LoadBalancers
-		if !d.ReadOnly && (isSource || strings.HasPrefix(c.Resource, "gateway")) {
+		// With an upstream's Gateways, the Gateway API may be on only for reading.
+		onlyRead := len(d.Gateways) > 0 && c.Group == gatewayv1.GroupName
+		if !d.ReadOnly && !onlyRead && (isSource || strings.HasPrefix(c.Resource, "gateway")) {
 			needed.add("patch", status, c.Namespace, "", Failed, "their status is not written")
 		}
 		if !d.ReadOnly && isSource && d.WriteResourceID {

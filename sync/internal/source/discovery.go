@@ -123,15 +123,3 @@ func (d *discovery) versionsOf(ctx context.Context, group string) ([]string, err
 func (d *discovery) get(ctx context.Context, path string, reply any) error {
 	return kube.DoJSON(ctx, d.client.CoreV1().RESTClient().Get().AbsPath("apis", path), reply)
 }
-
-// GatewayResources returns the Gateway API's resources that a run lists.
-func GatewayResources(ctx context.Context, client kube.Client) ([]schema.GroupVersionResource, error) {
-	resources, err := Resources(ctx, View{Client: client, GatewayAPI: true})
-	var found []schema.GroupVersionResource
-	for _, resource := range resources {
-		if resource.Group == gatewayv1.GroupName {
-			found = append(found, resource.GroupVersionResource)
-		}
-	}
-	return found, err
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -98,8 +99,8 @@ spec:
   scope: Namespaced
   versions: [{name: v1alpha2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`)
 		if err := wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-			resources, _ := source.GatewayResources(ctx, cluster.Client)
-			return len(resources) == 1, nil
+			resources, _ := source.Resources(ctx, source.View{Client: cluster.Client, GatewayAPI: true})
+			return slices.ContainsFunc(resources, func(r source.Resource) bool { return r.Resource == "tcproutes" }), nil
 		}); err != nil {
 			t.Fatal(err)
 		}

@@ -91,10 +91,13 @@ func (s *Settings) Annotated(keys ...string) (found []string) {
 // Has reports whether the source itself sets a key.
 func (s *Settings) Has(key string) bool { return len(s.Annotated(key)) > 0 }
 
-// Addressed reports whether the source has an annotation for pangolin-sync, even
-// one with a mistyped prefix.
-func (s *Settings) Addressed() bool {
-	for key := range s.annotations {
+// Addressed reports whether a user has written an annotation for pangolin-sync,
+// even one with a mistyped prefix.
+func Addressed(annotations map[string]string) bool {
+	for key := range annotations {
+		if key == ResourceIDKey || key == ResourceIDsKey {
+			continue
+		}
 		if end := strings.LastIndexAny(key, "/."); end >= 0 && resemblesPrefix(strings.ToLower(key[:end])) {
 			return true
 		}

@@ -6,6 +6,9 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 )
 
@@ -32,6 +35,11 @@ func (x *index) translateRedundant(route *Route, managed []*Parent) (set request
 	}
 	if !route.Foreign {
 		set.Sources = []*request.Source{route.Source}
+	}
+	expose, given := annotation.Expose(route.GetAnnotations())
+	if annotation.Addressed(route.GetAnnotations()) && (expose || !given) {
+		set.Problems = []plan.Problem{route.Problem(plan.Warning, "", reason.NoEffect,
+			"its annotations have no effect, because Pangolin does all that it asks for; put them on the route that has the backends")}
 	}
 	return set
 }

@@ -10,6 +10,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
@@ -50,7 +51,8 @@ func newRoute(object metav1.Object, kind, apiVersion string, spec gatewayv1.Comm
 func fromHTTPRoute(object *gatewayv1.HTTPRoute) *Route {
 	r := newRoute(object, kindHTTPRoute, object.APIVersion, object.Spec.CommonRouteSpec, &object.Status.RouteStatus)
 	r.hostnames = normalHostnames(object.Spec.Hostnames)
-	r.redundant = isRedundant(object)
+	_, hasVia := object.Annotations[annotation.Prefix+"via"] // then it stands for all of its host
+	r.redundant = isRedundant(object) && !hasVia
 	r.rules = func(*routing.Checker) ([]routeRule, []error) { return eachRule(object.Spec.Rules, httpRule) }
 	for _, rule := range object.Spec.Rules {
 		for _, ref := range rule.BackendRefs {

@@ -89,6 +89,11 @@ func (c *Config) addClass(upstream, class string) error {
 	return nil
 }
 
+// UpstreamGateways returns the Gateways that upstreams name, sorted.
+func (c *Config) UpstreamGateways() []types.NamespacedName {
+	return slices.SortedFunc(maps.Keys(c.GatewayUpstreams), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) })
+}
+
 // UpstreamPorts returns the numbers by which a listener may know an upstream's
 // port: that of its Service, and that of its pods.
 func (e *Env) UpstreamPorts(name string) []int32 {
