@@ -18,7 +18,7 @@ const (
 	FeatureRedirects Feature = "redirects"
 	// FeatureRequestLog is viewLogs.
 	FeatureRequestLog Feature = "request log"
-	// FeatureSites is createSite, getSite and deleteSite.
+	// FeatureSites is createSite, getSite, updateSite and deleteSite.
 	FeatureSites Feature = "sites"
 	// FeatureDomains is createOrgDomain and getDNSRecords.
 	FeatureDomains Feature = "domains"
@@ -55,11 +55,17 @@ func (c *Client) featureProbes(ctx context.Context, feature Feature) ([]call, er
 	case FeatureRequestLog:
 		return []call{{action: "viewLogs", method: http.MethodGet, path: c.orgPath("/logs/request?limit=0")}}, nil
 	case FeatureSites:
+		update := call{action: "updateSite", method: http.MethodPost}
+		sites, err := c.Sites(ctx)
+		if len(sites) > 0 {
+			update.path = fmt.Sprintf("/site/%d", sites[0].ID)
+		}
 		return []call{
+			update,
 			{action: "createSite", method: http.MethodPut, path: c.orgPath("/site")},
 			{action: "getSite", method: http.MethodGet, path: c.orgPath("/site/pangolin-sync-probe")},
 			{action: "deleteSite"},
-		}, nil
+		}, err
 	case FeatureDomains:
 		records := call{action: "getDNSRecords", method: http.MethodGet}
 		domains, err := c.Domains(ctx)

@@ -71,3 +71,10 @@ func (c *Client) CheckNewtLogin(ctx context.Context, endpoint, newtID, secret st
 		return "", fmt.Errorf("POST %s: %s; check that the Newt endpoint is the dashboard's address, and reachable from here", failure.URL, failure.Message)
 	}
 }
+
+// RenameSite gives a site another niceId, and the same text as its name. Its
+// targets and its Newt are not affected.
+func (c *Client) RenameSite(ctx context.Context, id int, niceID string) error {
+	body := map[string]string{"niceId": niceID, "name": niceID}
+	return c.do(ctx, call{action: "updateSite", method: http.MethodPost, path: fmt.Sprintf("/site/%d", id), body: body}, nil)
+}

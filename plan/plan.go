@@ -61,8 +61,10 @@ type Change struct {
 	Namespace string `json:"namespace,omitempty"`
 	// ResourceID is Pangolin's id of Before.
 	ResourceID int `json:"resourceId,omitempty"`
-	// Why explains a delete or a replace.
+	// Why explains a delete, a replace, and any change of a site or a domain.
 	Why string `json:"why,omitempty"`
+	// NewtEndpoint is set when a site's credentials are written. It is where its Newt will log in.
+	NewtEndpoint string `json:"newtEndpoint,omitempty"`
 	// Duplicate marks the delete of a second resource for a wanted host.
 	Duplicate bool `json:"duplicate,omitempty"`
 	// CloseOnly marks an update that blocks or disables a held host, and
@@ -77,7 +79,7 @@ type Change struct {
 
 // BecomesPublic reports whether the change opens a host that was not public.
 func (c *Change) BecomesPublic() bool {
-	if c.After == nil || !c.After.Public() {
+	if c.After == nil || c.IsSiteOrDomain() || !c.After.Public() {
 		return false
 	}
 	return c.Before == nil || c.Action == Replace || c.Before.Key != c.Key || !c.Before.Public()
@@ -155,7 +157,7 @@ func (p *Plan) Add(changes ...Change) {
 	}
 	order := []Action{Create, Adopt, Update, Replace, Delete}
 	slices.SortStableFunc(p.Changes, func(a, b Change) int {
-		return cmp.Or(slices.Index(order, a.Action)-slices.Index(order, b.Action),
+		return cmp.Or(a.stage()-b.stage(), slices.Index(order, a.Action)-slices.Index(order, b.Action),
 			cmp.Compare(a.Key, b.Key), cmp.Compare(a.ResourceID, b.ResourceID))
 	})
 }

@@ -47,7 +47,11 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 	for flag, keys := range leftBy {
 		p.Report(warning(reason.NotDestroyed, "%s kept because of %s: %s", text.Count(len(keys), "resource"), flag, text.Some(keys)))
 	}
-	return proposal{plan: p, remote: org, ledger: ledger}, nil
+	tunnels, err := r.destroyTunnels(ctx, p, org, scopes)
+	if err != nil {
+		return proposal{}, err
+	}
+	return proposal{plan: p, remote: org, tunnels: tunnels, ledger: ledger}, nil
 }
 
 func whyDestroyed(owner, namespace string, scopes []scope) string {

@@ -52,6 +52,14 @@ type Options struct {
 	// name of an upstream, what is published through it with no annotation.
 	UpstreamGateways, UpstreamIngressClasses map[string][]string
 
+	// NewtReplicas is the number of Newt sites to keep. Zero leaves the owner's
+	// sites alone, unless Given has "newt-replicas".
+	NewtReplicas int
+	// NewtEndpoint is the dashboard's URL, where Newt logs in.
+	NewtEndpoint string
+	// Domains are registered if the organisation lacks them.
+	Domains []string
+
 	Prune          bool
 	MaxDeletes     plan.Limit
 	Adopt          []string
@@ -124,7 +132,7 @@ func (o *Options) check() error {
 	for _, name := range append([]string{o.StateNamespace}, o.Namespaces...) {
 		fault(len(validation.IsDNS1123Label(name)) > 0, "%q is not the name of a namespace; check --namespace and --state-namespace", name)
 	}
-	faults = append(faults, checkHostGlobs(o.Hosts))
+	faults = append(faults, checkHostGlobs(o.Hosts), o.checkTunnels())
 	fault(len(o.IngressClasses) == 0 || slices.Contains(o.IngressClasses, ""), "--ingress-class is empty; name a class")
 	for _, selection := range []map[string][]string{o.UpstreamGateways, o.UpstreamIngressClasses} {
 		for name := range selection {
@@ -149,7 +157,7 @@ func (o *Options) require(goal Goal) error {
 	}{
 		{o.Pangolin.BaseURL == "", "--pangolin-base-url is not set; give the Integration API's address, such as https://api.example.com"},
 		{o.Pangolin.Org == "", "--org is not set; give the organisation's id, as in the dashboard's URL"},
-		{len(o.Sites) == 0 && goal != Destroy, "--site is not set; give the identifier of the site that reaches the cluster"},
+		{len(o.defaultSites()) == 0 && goal != Destroy, "--site is not set; give the identifier of the site that reaches the cluster, or pass --newt-replicas to have sites created"},
 		{o.Owner == "", "--owner is not set; choose a name for this cluster, such as prod, and keep it"},
 		{o.Pangolin.Key+o.KeyFile+o.KeySecret == "", "there is no API key; set PANGOLIN_API_KEY, --api-key-file or --pangolin-api-key-secret"},
 		{o.KeySecret != "" && len(o.Files) > 0, "--pangolin-api-key-secret needs a cluster, and -f never contacts one; set PANGOLIN_API_KEY or --api-key-file"},
@@ -173,7 +181,7 @@ func (o *Options) desiredConfig() *desired.Config {
 	return &desired.Config{
 		Owner:   o.Owner,
 		Classes: o.IngressClasses, GatewayAPI: o.GatewayAPI, LoadBalancers: o.LoadBalancers,
-		Sites: sortedSet(o.Sites), AllowedSites: o.AllowedSites,
+		Sites: o.defaultSites(), AllowedSites: slices.Concat(o.AllowedSites, o.tunnelSettings().SiteNames()),
 		AllowedHosts: o.AllowedHosts, ExcludedHosts: o.ExcludedHosts, AllowedPorts: o.AllowedPorts,
 		AllowExternalName: o.AllowExternalName, ClusterDomain: o.ClusterDomain, ClusterIP: o.ClusterIP,
 		Defaults: o.Defaults, Profiles: o.Profiles, Upstreams: upstreams,

@@ -25,6 +25,10 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	if err != nil {
 		return proposal{}, err
 	}
+	tunnels, err := r.prepareTunnels(ctx, org, ledger)
+	if err != nil {
+		return proposal{}, err
+	}
 	live := org.Live()
 	want := r.resolve(sources, r.organisation(org, live))
 
@@ -42,7 +46,7 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 
 	matching := plan.Match(want.Wanted, live, want.Problems, policy)
 	matching.Narrow(r.options.Hosts)
-	review := r.review(ledger, matching.Unread(), org, sources)
+	review := r.review(ledger, matching.Unread(), org, sources, tunnels.HasRetiredSiteInUse())
 	pairs, problems, err := readDetails(ctx, org, review.Pairs)
 	if err != nil {
 		return proposal{}, err
@@ -51,12 +55,15 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	r.options.dropOutsideHosts(p)
 	p.Report(r.options.unmatchedGlobs(policy, want.Wanted, live)...)
 	p.Report(slices.Concat(problems, untrackedSecrets(policy, pairs), offlineSites(p, org.Sites))...)
+	if err := r.addTunnels(ctx, p, tunnels, policy); err != nil {
+		return proposal{}, err
+	}
 	for _, ingress := range r.ingressesToRelease(sources) {
 		p.Releases = append(p.Releases, "Ingress/"+ingress.Namespace+"/"+ingress.Name)
 	}
 	slices.Sort(p.Releases)
 	p.Skipped = want.Skipped
-	return proposal{plan: p, remote: org, sources: sources, credentials: want.Credentials, ledger: ledger, review: review}, nil
+	return proposal{plan: p, remote: org, tunnels: tunnels, sources: sources, credentials: want.Credentials, ledger: ledger, review: review}, nil
 }
 
 // readPangolin lists the organisation, without the details of its resources.
@@ -120,10 +127,10 @@ func (s *Syncer) policy(ledger state.Ledger) plan.Policy {
 }
 
 // review adds what the ledger knows to the pairs.
-func (r run) review(ledger state.Ledger, pairs []plan.Pair, org *remote.Remote, sources input.Sources) state.Review {
+func (r run) review(ledger state.Ledger, pairs []plan.Pair, org *remote.Remote, sources input.Sources, readAll bool) state.Review {
 	row := func(ref plan.Ref) *pangolin.Row { return org.Row(ref.ID) }
 	review := ledger.Review(pairs, state.Evidence{Row: row, Sources: sources.Translation.SourcesByID(), APIKey: r.apiKey})
-	if r.options.Rolling && !r.options.RewriteSecrets {
+	if r.options.Rolling && !r.options.RewriteSecrets && !readAll {
 		return ledger.SkipUnchanged(review, r.options.Audit)
 	}
 	return review

@@ -11,6 +11,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/remote"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/state"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/tunnel"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/workload"
 )
 
@@ -36,6 +37,7 @@ type kubeSide struct {
 type proposal struct {
 	plan        *plan.Plan
 	remote      *remote.Remote
+	tunnels     tunnel.Setup
 	sources     input.Sources
 	credentials map[string]desired.Credential
 	ledger      state.Ledger

@@ -66,8 +66,13 @@ func (o *Options) isNotExcluded(host plan.Host) bool {
 
 func (o *Options) isOnGivenSites(host plan.Host) bool {
 	return !slices.ContainsFunc(host.Live.Targets, func(target plan.Target) bool {
-		return !slices.Contains(o.Sites, target.Site) && !plan.MatchesAny(o.AllowedSites, target.Site)
+		return !o.isGivenSite(target.Site)
 	})
+}
+
+func (o *Options) isGivenSite(name string) bool {
+	isNewt := o.NewtReplicas > 0 && o.tunnelSettings().Owns(name)
+	return isNewt || slices.Contains(o.Sites, name) || plan.MatchesAny(o.AllowedSites, name)
 }
 
 // inRanges takes ranges that [New] has checked.

@@ -36,7 +36,8 @@ func (r run) write(stop context.Context, lease state.Lease, proposed proposal) e
 	credential := func(ref string) (user, value string) {
 		return proposed.credentials[ref].User, proposed.credentials[ref].Value
 	}
-	err := proposed.remote.Apply(ctx, p, remote.Job{Owner: r.options.Owner, Stop: stop, Sleep: r.sleep, Credential: credential})
+	job := remote.Job{Owner: r.options.Owner, Stop: stop, Sleep: r.sleep, Credential: credential}
+	err := r.applyWithTunnels(ctx, stop, proposed, &ledger, func(p *plan.Plan) error { return proposed.remote.Apply(ctx, p, job) })
 	if r.cluster == nil || ctx.Err() != nil || lease.Check() != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (r run) reportToCluster(ctx context.Context, done proposal) []plan.Problem 
 	o := &r.options
 	return feedback.Write(ctx, r.cluster.Client, feedback.Outcome{
 		Owner: o.Owner, Translation: translation, Plan: done.plan, Namespaces: o.Namespaces, WriteIDs: o.WriteResourceID,
-		Addresses: feedback.Addresses{Fixed: o.PublishAddress, Sites: done.remote.Sites, DefaultSites: o.Sites, Fallback: r.client.Host()},
+		Addresses: feedback.Addresses{Fixed: o.PublishAddress, Sites: done.remote.Sites, DefaultSites: o.defaultSites(), Fallback: r.client.Host()},
 	})
 }
 

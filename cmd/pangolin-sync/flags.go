@@ -45,7 +45,8 @@ type flagGroup struct {
 
 func (s *settings) groups() []flagGroup {
 	return []flagGroup{
-		{"Pangolin", s.pangolinFlags}, {"Sources", s.sourceFlags}, {"What sources may publish", s.publishingFlags},
+		{"Pangolin", s.pangolinFlags}, {"Tunnels and domains", s.tunnelFlags},
+		{"Sources", s.sourceFlags}, {"What sources may publish", s.publishingFlags},
 		{"Deletes and adoption", s.guardFlags}, {"Running", s.runFlags}, {"Output", s.outputFlags},
 	}
 }
@@ -53,7 +54,7 @@ func (s *settings) groups() []flagGroup {
 func (s *settings) pangolinFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.Pangolin.BaseURL, "pangolin-base-url", "", "`URL` of the Integration API, with or without /v1 (required)")
 	f.StringVar(&s.Pangolin.Org, "org", "", "`id` of the organisation (required)")
-	f.StringSliceVar(&s.Sites, "site", nil, "`identifiers` of the sites that reach the cluster (required)")
+	f.StringSliceVar(&s.Sites, "site", nil, "`identifiers` of the sites that reach the cluster (default: those of --newt-replicas)")
 	f.StringVar(&s.Owner, "owner", "", "`name` that marks this cluster's resources; never share or change it (required)")
 	f.StringVar(&s.KeyFile, "api-key-file", "", "`file` with the API key, instead of PANGOLIN_API_KEY")
 	f.StringVar(&s.KeySecret, "pangolin-api-key-secret", "", "`name` of a Secret with the API key in its field api-key")
@@ -61,6 +62,12 @@ func (s *settings) pangolinFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.caFile, "ca-file", "", "PEM `file` of the authorities to trust, instead of the system's")
 	f.BoolVar(&s.Pangolin.AllowHTTP, "allow-http", false, "allow plain HTTP to hosts other than loopback")
 	f.DurationVar(&s.Pangolin.Timeout, "request-timeout", s.Pangolin.Timeout, "limit for each request")
+}
+
+func (s *settings) tunnelFlags(f *pflag.FlagSet) {
+	f.IntVar(&s.NewtReplicas, "newt-replicas", 0, "keep `N` Newt sites, with their credentials in a Secret")
+	f.StringVar(&s.NewtEndpoint, "newt-endpoint", "", "`URL` of the dashboard, where Newt logs in")
+	f.StringSliceVar(&s.Domains, "domains", nil, "`domains` to register if the organisation lacks them")
 }
 
 func (s *settings) sourceFlags(f *pflag.FlagSet) {

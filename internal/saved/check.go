@@ -67,7 +67,7 @@ func onlyIn(a, b *plan.Plan) plan.Plan {
 // fields, which a later release may reword or add. It is JSON because that is all
 // that the file has kept.
 func changeIdentity(c plan.Change) string {
-	fields := []any{c.Action, c.Key, c.Namespace, c.Sources, c.ResourceID, c.Duplicate, c.CloseOnly, c.Before, c.After}
+	fields := []any{c.Action, c.Key, c.Namespace, c.Sources, c.ResourceID, c.Duplicate, c.CloseOnly, c.NewtEndpoint, c.Before, c.After}
 	data, _ := json.Marshal(fields) // plain data always marshals
 	return string(data)
 }

@@ -59,6 +59,7 @@ func routes(manner Manner) map[string]route {
 		"PUT org/*/site":                 {"createSite", (*store).createSite},
 		"GET org/*/site/*":               {"getSite", (*store).getSite},
 		"GET site/*":                     {"getSite", (*store).getSite},
+		"POST site/*":                    {"updateSite", (*store).updateSite},
 		"DELETE site/*":                  {"deleteSite", (*store).deleteSite},
 		"PUT org/*/domain":               {"createOrgDomain", (*store).createDomain},
 		"GET org/*/domain/*/dns-records": {"getDNSRecords", (*store).getDNSRecords},

@@ -115,7 +115,7 @@ func union(list, more []string) []string {
 func NewActions() []string {
 	return []string{
 		"updateResourceRule", "setResourcePolicyRules", "listRedirects", "viewLogs",
-		"createSite", "getSite", "deleteSite", "createOrgDomain", "getDNSRecords",
+		"createSite", "getSite", "updateSite", "deleteSite", "createOrgDomain", "getDNSRecords",
 		"listSiteResources", "createSiteResource", "updateSiteResource", "deleteSiteResource", "listClients",
 	}
 }

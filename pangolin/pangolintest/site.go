@@ -121,6 +121,39 @@ func (s *store) createSite(c *call) reply {
 	return created(siteView(site).with(object{"newtId": site.NewtID, "secret": site.NewtSecret}))
 }
 
+func (s *store) updateSite(c *call) reply {
+	err := strict(fields{"name": text(1, 255), "niceId": text(1, 255)}).check(c.body)
+	if err != nil {
+		return badRequest("%v", err)
+	}
+	i := slices.IndexFunc(s.Sites, func(site Site) bool { return site.ID == c.id })
+	oldID, niceID := s.Sites[i].NiceID, cmp.Or(c.body.text("niceId"), s.Sites[i].NiceID)
+	existing, _ := s.site(niceID)
+	if existing != 0 && existing != c.id {
+		return refuse(http.StatusConflict, "A site with niceId %q already exists", niceID)
+	}
+	s.Sites[i].NiceID, s.Sites[i].Name = niceID, cmp.Or(c.body.text("name"), s.Sites[i].Name)
+
+	// The stand-in refers to sites by niceId, where the server has ids.
+	rename := func(site *string) {
+		if *site == oldID {
+			*site = niceID
+		}
+	}
+	for _, r := range s.resources {
+		for t := range r.Targets {
+			rename(&r.Targets[t].Site)
+		}
+	}
+	for _, p := range s.private {
+		for n := range p.Sites {
+			rename(&p.Sites[n])
+		}
+	}
+	s.wrote()
+	return ok(siteView(s.Sites[i]))
+}
+
 // deleteSite also removes the site's targets, and takes it off private resources.
 func (s *store) deleteSite(c *call) reply {
 	site, _ := s.siteByID(c.id)

@@ -15,6 +15,9 @@ func details(c *plan.Change) []line {
 	if c.After == nil {
 		return nil
 	}
+	if c.IsSiteOrDomain() {
+		return siteLines(c)
+	}
 	var lines []line
 	if c.Action == plan.Create || c.Action == plan.Replace {
 		lines = newResourceLines(c.After)

@@ -66,6 +66,9 @@ func headline(c *plan.Change, width int) line {
 	case plan.Delete:
 		l, about = line{mark: "-", color: color.Red}, c.Why
 	}
+	if c.IsSiteOrDomain() {
+		about = c.Why
+	}
 	if c.Status == plan.Failed || c.Status == plan.NotAttempted {
 		about += " (" + strings.ReplaceAll(string(c.Status), "-", " ") + ")"
 	}

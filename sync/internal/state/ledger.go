@@ -43,6 +43,8 @@ type document struct {
 	Resources map[entryKey]entry `json:"resources"`
 	// Unconfirmed is explained at [Ledger.Unconfirmed].
 	Unconfirmed []entryKey `json:"unconfirmed,omitempty"`
+	// NewtSites is explained at [Ledger.HadCredentials].
+	NewtSites []int `json:"newtSites,omitempty"`
 }
 
 // entryKey is how the ledger names a resource.
