@@ -61,7 +61,7 @@ type Change struct {
 	Namespace string `json:"namespace,omitempty"`
 	// ResourceID is Pangolin's id of Before.
 	ResourceID int `json:"resourceId,omitempty"`
-	// Why explains a delete, a replace, and any change of a site or a domain.
+	// Why explains a change that no source asks for, such as a delete.
 	Why string `json:"why,omitempty"`
 	// NewtEndpoint is set when a site's credentials are written. It is where its Newt will log in.
 	NewtEndpoint string `json:"newtEndpoint,omitempty"`

@@ -59,6 +59,7 @@ type Options struct {
 	NewtEndpoint string
 	// Domains are registered if the organisation lacks them.
 	Domains []string
+	Policy  Policy
 
 	Prune          bool
 	MaxDeletes     plan.Limit

@@ -52,6 +52,11 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 		return proposal{}, err
 	}
 	p := matching.Compare(pairs)
+	corrections, err := r.policyCorrections(ctx, p, org, sources)
+	if err != nil {
+		return proposal{}, err
+	}
+	p.Add(corrections...)
 	r.options.dropOutsideHosts(p)
 	p.Report(r.options.unmatchedGlobs(policy, want.Wanted, live)...)
 	p.Report(slices.Concat(problems, untrackedSecrets(policy, pairs), offlineSites(p, org.Sites))...)
@@ -83,7 +88,7 @@ func (r run) organisation(org *remote.Remote, live []*plan.Live) *desired.Organi
 // resolve returns what the sources want. Files may have sources in namespaces
 // that --namespace does not name, and those are left out.
 func (s *Syncer) resolve(sources input.Sources, org *desired.Organisation) desired.Result {
-	want := sources.Translation.Resolve(org, sources.Secrets)
+	want := s.enforcePolicy(sources.Translation.Resolve(org, sources.Secrets), org)
 	var skipped []string
 	skip := func(namespace string) bool {
 		if namespace == "" || len(s.options.Namespaces) == 0 || slices.Contains(s.options.Namespaces, namespace) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/policy"
 )
 
 // Goal is what a run is for.
@@ -44,6 +45,7 @@ type Result struct {
 type Syncer struct {
 	options Options
 	config  *desired.Config
+	limits  *policy.Policy
 	sleep   func(context.Context, time.Duration) error
 	now     func() time.Time
 }
@@ -54,10 +56,11 @@ func New(options Options) (*Syncer, error) {
 	options.Pangolin.Logger = cmp.Or(options.Pangolin.Logger, options.Logger)
 	options.Namespaces = sortedSet(options.Namespaces)
 	config := options.desiredConfig()
-	if err := errors.Join(options.check(), config.Check()); err != nil {
+	limits, policyErr := policy.New(options.Policy)
+	if err := errors.Join(options.check(), config.Check(), policyErr); err != nil {
 		return nil, err
 	}
-	return &Syncer{options: options, config: config, sleep: sleep, now: time.Now}, nil
+	return &Syncer{options: options, config: config, limits: limits, sleep: sleep, now: time.Now}, nil
 }
 
 // Plan returns what Apply would do. It writes nothing, anywhere.

@@ -26,6 +26,7 @@ type configFile struct {
 	Defaults  annotations               `json:"default"`
 	Profiles  map[string]annotations    `json:"profiles"`
 	Upstreams map[string]upstreamConfig `json:"upstreams"`
+	Policy    sync.Policy               `json:"policy"`
 
 	path string
 	// values has a string or a []string for each flag that the file sets.
@@ -45,6 +46,7 @@ type upstreamConfig struct {
 
 // applyTo sets the options that have no flag, and the file's defaults for annotations.
 func (c *configFile) applyTo(options *sync.Options) {
+	options.Policy = c.Policy
 	options.Defaults = map[string]string{}
 	maps.Copy(options.Defaults, c.Defaults)
 
@@ -124,6 +126,9 @@ func (c *configFile) decode(data []byte, flags map[string]*pflag.Flag) error {
 	}
 
 	entries, _ := yamldoc.Entries(root) // Fill has checked them
+	if err := checkPolicyValues(entries.Get("policy")); err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		name := entry.Key.Value
 		if !isFlag(nil, name) || yamldoc.IsNull(entry.Value) {
@@ -133,6 +138,24 @@ func (c *configFile) decode(data []byte, flags map[string]*pflag.Flag) error {
 		c.values[name], err = flagValue(flags[name], entry.Value)
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkPolicyValues refuses a limit with no value, which would read as no limit.
+func checkPolicyValues(policy *yaml.Node) error {
+	sections, _ := yamldoc.Entries(policy) // Fill has checked all mappings
+	namespaces := sections.Get("namespaces")
+	if yamldoc.IsNull(namespaces) {
+		return nil
+	}
+	for _, item := range namespaces.Content {
+		limits, _ := yamldoc.Entries(item)
+		for _, limit := range limits {
+			if yamldoc.IsNull(limit.Value) {
+				return yamldoc.Errorf(limit.Key.Line, "in policy.namespaces, %s has no value; give it one, or remove the key", limit.Key.Value)
+			}
 		}
 	}
 	return nil

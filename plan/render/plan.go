@@ -59,6 +59,9 @@ func headline(c *plan.Change, width int) line {
 		l = line{mark: "+", color: color.Green}
 	case plan.Update:
 		l = line{mark: "~", color: color.Yellow}
+		if c.Why != "" {
+			about = strings.TrimPrefix(about+": "+c.Why, ": ")
+		}
 	case plan.Adopt:
 		l, about = line{mark: "<", color: color.Yellow}, fmt.Sprintf("%s: adopts resource %d", about, c.ResourceID)
 	case plan.Replace:

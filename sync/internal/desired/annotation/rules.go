@@ -60,7 +60,7 @@ func parseRules(text string) ([]plan.Rule, error) {
 		if len(entry) != 3 || entry["action"] == "" || entry["match"] == "" || entry["value"] == "" {
 			return nil, fmt.Errorf("rule %d must have action, match and value, and nothing else; %s", i+1, example)
 		}
-		rule, err := parseRule(entry["action"], entry["match"], entry["value"])
+		rule, err := ParseRule(entry["action"], entry["match"], entry["value"])
 		if err != nil {
 			return nil, fmt.Errorf("rule %d: %w", i+1, err)
 		}
@@ -69,7 +69,8 @@ func parseRules(text string) ([]plan.Rule, error) {
 	return rules, nil
 }
 
-func parseRule(action, match, value string) (rule plan.Rule, err error) {
+// ParseRule checks a rule, and returns it in normal form.
+func ParseRule(action, match, value string) (rule plan.Rule, err error) {
 	rule.Action, err = oneOf(plan.Allow, plan.Deny, plan.Pass)(action)
 	if err != nil {
 		return rule, err

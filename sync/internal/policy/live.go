@@ -1,0 +1,45 @@
+package policy
+
+import (
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// Covers reports whether the policy says anything about a resource that a plan
+// leaves as it is. Such a resource must obey it too, or a team could escape the
+// policy by keeping an error in its source.
+//
+// The host is dashboardManaged if its access may be the dashboard's to manage.
+func (p *Policy) Covers(host plan.Host, dashboardManaged bool) bool {
+	e, r := p.entryFor(host.Namespace), &host.Live.Resource
+	switch {
+	case r.Closed():
+		return false
+	case e.checkKey(host.Namespace, r) != (violation{}):
+		return true
+	}
+	return r.Kind == plan.KindHost && (e.needsLogin() || len(p.deny) > 0 && !dashboardManaged)
+}
+
+// Correct returns the change that makes such a resource obey, or no change. The
+// live resource must have its details. A correction never admits anyone new.
+func (p *Policy) Correct(host plan.Host, live *plan.Live) []plan.Change {
+	before, after := live.Resource, live.Resource
+	change := plan.Change{
+		Action: plan.Update, Kind: live.Kind, Key: live.Key, Sources: append([]string{}, host.Sources...), Namespace: host.Namespace,
+		Before: &before, After: &after, ResourceID: live.ID,
+	}
+	e := p.entryFor(host.Namespace)
+	cause, missing := e.check(host.Namespace, &before).cause, p.missingDenyRules(&before.Access)
+	if cause == "" && live.Locked != "" && e.needsLogin() {
+		cause = e.name + " says public: false, and the host's access cannot be checked"
+	}
+	switch {
+	case cause != "":
+		after.Enabled, change.CloseOnly, change.Why = false, true, "closed, because "+cause
+	case len(missing) > 0 && live.Locked == "":
+		after.Access, change.Why = withRulesInFront(before.Access, missing), "only the rules of policy.deny are added"
+	default:
+		return nil
+	}
+	return []plan.Change{change}
+}
