@@ -69,3 +69,10 @@ func markOf(live *Live, us string) mark {
 	}
 	return m
 }
+
+// Owner returns the owner and the namespace that the resource is marked with.
+// Both are empty for a resource that was made by hand.
+func (l *Live) Owner() (owner, namespace string) {
+	m := markOf(l, "")
+	return m.owner, m.namespace
+}

@@ -14,12 +14,15 @@ import (
 )
 
 // checkHostGlobs checks the values of --host.
-func checkHostGlobs(globs []string) error {
+func checkHostGlobs(globs []string) error { return checkGlobs("--host", globs) }
+
+// checkGlobs checks the values of a flag that selects hosts and ports.
+func checkGlobs(flag string, globs []string) error {
 	var faults []error
 	for _, glob := range globs {
 		_, err := path.Match(glob, "")
 		if err != nil || glob == "" || strings.ContainsAny(glob, "/ ") {
-			faults = append(faults, fmt.Errorf("--host %q is not a host or a pattern; use one like app.example.com, '*.example.com' or tcp:5432", glob))
+			faults = append(faults, fmt.Errorf("%s %q is not a host or a pattern; use one like app.example.com, '*.example.com' or tcp:5432", flag, glob))
 		}
 	}
 	return errors.Join(faults...)
@@ -51,7 +54,7 @@ func (o *Options) dropOutsideHosts(p *plan.Plan) {
 
 // unmatchedGlobs warns of each --host that matches nothing which is wanted, and
 // nothing which the owner has.
-func (o *Options) unmatchedGlobs(policy plan.Policy, wanted []plan.Wanted, live []*plan.Live) (problems []plan.Problem) {
+func (o *Options) unmatchedGlobs(policy plan.Policy, wanted []plan.Wanted, live []*plan.Live) []plan.Problem {
 	if len(o.Hosts) == 0 {
 		return nil
 	}
@@ -62,6 +65,10 @@ func (o *Options) unmatchedGlobs(policy plan.Policy, wanted []plan.Wanted, live 
 	for _, host := range hostsOf(policy, live) {
 		keys = append(keys, host.Key)
 	}
+	return o.globsMatchingNoneOf(keys)
+}
+
+func (o *Options) globsMatchingNoneOf(keys []string) (problems []plan.Problem) {
 	for _, glob := range o.Hosts {
 		matches := func(key string) bool { return plan.MatchesAny([]string{glob}, key) }
 		if !slices.ContainsFunc(keys, matches) {

@@ -84,7 +84,11 @@ func (r run) propose(ctx context.Context, ledger state.Ledger) (proposal, error)
 	if r.goal == Destroy {
 		return r.proposeDestroy(ctx, ledger)
 	}
-	return r.proposePublish(ctx, ledger)
+	proposed, err := r.proposePublish(ctx, ledger)
+	if err == nil {
+		proposed.plan.Report(r.unmanagedFeatures(ctx, proposed.remote, proposed.plan)...)
+	}
+	return proposed, err
 }
 
 // stopWorkload stops what a destroy's --stop names, if anything.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,11 @@ func (a *app) plan() *cobra.Command {
   pangolin-sync plan --detailed-exitcode`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.makePlan(cmd)
+			syncer, err := a.setUp(cmd, nil)
+			if err != nil {
+				return err
+			}
+			p, err := a.makePlan(cmd.Context(), syncer)
 			if err != nil {
 				return err
 			}
@@ -50,17 +55,13 @@ func (a *app) plan() *cobra.Command {
 }
 
 // makePlan plans, and sets the exit code for the plan's problems.
-func (a *app) makePlan(cmd *cobra.Command) (*plan.Plan, error) {
-	syncer, err := a.setUp(cmd, nil)
-	if err != nil {
-		return nil, err
-	}
-	result, err := syncer.Plan(cmd.Context(), sync.Publish)
+func (a *app) makePlan(ctx context.Context, syncer *sync.Syncer) (*plan.Plan, error) {
+	result, err := syncer.Plan(ctx, sync.Publish)
 	if err != nil {
 		return nil, err
 	}
 	a.progress.clear()
-	a.hintIfSlow(cmd.Context(), result)
+	a.hintIfSlow(ctx, result)
 	a.setExitCode(result.Plan)
 	return result.Plan, nil
 }

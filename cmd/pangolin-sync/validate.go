@@ -27,24 +27,3 @@ organisation's domains, sites, roles or users.`,
 		},
 	}
 }
-
-func (a *app) status() *cobra.Command {
-	return a.withHostFlag(&cobra.Command{
-		Use:   "status",
-		Short: "List each host with its access, site and health",
-		Long: `List each host with its source, access, site and health, and whether it is in sync.
-
-Access is as Pangolin has it now. For a host that is held or unwanted only the
-login methods are read, not its rules or roles.`,
-		Example: `  pangolin-sync status
-  pangolin-sync status -n shop -o json`,
-		Args: noArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.makePlan(cmd)
-			if err != nil {
-				return err
-			}
-			return a.printer.Status(p)
-		},
-	})
-}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) explain() *cobra.Command {
+	var ip string
+	cmd := &cobra.Command{
+		Use:   "explain URL",
+		Short: "Say what happens to a visitor's request, and why",
+		Long: `Say what happens to a visitor who has not logged in, and why: the resource, the
+rule that decides, the login, the route and its targets.
+
+It reads Pangolin, and sends nothing to the URL. It needs no cluster, owner or
+site. With them, it also says where each setting came from. The exit code is 0
+for every verdict.`,
+		Example: `  pangolin-sync explain https://shop.example.com/admin --ip 203.0.113.7
+  pangolin-sync explain tcp:5432
+  pangolin-sync explain shop.example.com -o json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("explain takes one URL, host or port, such as https://app.example.com/path; give the visitor's address with --ip")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			syncer, err := a.setUp(cmd, nil)
+			if err != nil {
+				return err
+			}
+			explanation, err := syncer.Explain(cmd.Context(), args[0], ip)
+			if err != nil {
+				return err
+			}
+			a.progress.clear()
+			return a.printer.Explanation(explanation)
+		},
+	}
+	cmd.Flags().StringVar(&ip, "ip", "", "the visitor's `address` (default: a public IPv4 address that no rule names)")
+	return cmd
+}

@@ -1,0 +1,156 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pangolinsync/pangolin-sync/internal/color"
+	"github.com/pangolinsync/pangolin-sync/internal/inspect"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// explainedResource is the JSON form of the resource that decides a request.
+type explainedResource struct {
+	Key       string     `json:"key"`
+	ID        int        `json:"id,omitempty"`
+	Name      string     `json:"name,omitempty"`
+	Owner     string     `json:"owner,omitempty"`
+	Namespace string     `json:"namespace,omitempty"`
+	Sources   []string   `json:"sources,omitempty"`
+	State     plan.State `json:"state,omitempty"`
+	Access    string     `json:"access,omitempty"`
+}
+
+// Explanation writes what happens to one request, and why.
+func (pr Printer) Explanation(e *inspect.Explanation) error {
+	resource := explained(e.Resource)
+	body := []line{{text: e.URL}}
+	if e.IP != "" {
+		body[0].text += ", from " + e.IP
+	}
+	for _, section := range [][]line{decisionLines(e, resource), originLines(e.Settings), refusalLines(e.Refusals), problemLines(e.Problems, nil, 0)} {
+		if len(section) > 0 {
+			body = append(append(body, line{}), section...)
+		}
+	}
+	data := struct {
+		*inspect.Explanation
+		Resource *explainedResource `json:"resource,omitempty"`
+	}{e, resource}
+	return pr.write(data, page{body: body, summary: fmt.Sprintf("Verdict: %s. %s", e.Verdict, e.Why)})
+}
+
+func explained(r *inspect.Resource) *explainedResource {
+	if r == nil {
+		return nil
+	}
+	resource := &explainedResource{Key: r.Key, Owner: r.Owner, Namespace: r.Namespace, Sources: r.Sources, State: r.State}
+	if r.Live != nil {
+		resource.ID, resource.Name, resource.Access = r.Live.ID, r.Live.Name, liveAccess(r)
+	}
+	return resource
+}
+
+// liveAccess says in a line who gets in now.
+func liveAccess(r *inspect.Resource) string {
+	current := r.Current()
+	switch {
+	case !current.Enabled:
+		return "disabled"
+	case r.Unknown != "":
+		return "not known"
+	case r.ClientCertificates:
+		return "client certificate, then " + strings.Replace(access(current), "PUBLIC", "no login", 1)
+	}
+	return access(current)
+}
+
+func decisionLines(e *inspect.Explanation, resource *explainedResource) (lines []line) {
+	add := func(label, value string, tint color.Color) {
+		if value != "" {
+			lines = append(lines, line{text: fmt.Sprintf("%-9s %s", label+":", value), color: tint})
+		}
+	}
+	if resource != nil {
+		add("resource", describeResource(resource), color.None)
+		add("source", describeSources(resource), color.None)
+		add("access", resource.Access, color.None)
+	}
+	if e.Rule != nil {
+		add("rule", fmt.Sprintf("%d: %s", e.Rule.Priority, describeRule(*e.Rule)), color.None)
+	}
+	if e.Route != nil {
+		add("route", pathOf(*e.Route)+notesOf(plan.Target{Route: *e.Route}), color.None)
+	}
+	for _, target := range e.Targets {
+		add("target", describeTarget(target), color.None)
+	}
+	for _, assumption := range e.Assumptions {
+		add("assumed", assumption, color.Yellow)
+	}
+	for _, note := range e.Notes {
+		add("note", note, color.None)
+	}
+	return lines
+}
+
+func describeResource(r *explainedResource) string {
+	if r.ID == 0 {
+		return ""
+	}
+	what := fmt.Sprintf("%d %q on %s", r.ID, r.Name, r.Key)
+	switch {
+	case r.Owner == "":
+		return what + ", not made by pangolin-sync"
+	case r.Namespace == "":
+		return what + ", owner " + r.Owner
+	}
+	return what + ", owner " + r.Owner + ", namespace " + r.Namespace
+}
+
+func describeSources(r *explainedResource) string {
+	return map[plan.State]string{
+		plan.InSync:   sourceNames(r.Sources) + ", in sync",
+		plan.Pending:  sourceNames(r.Sources) + ", with a change that is not applied yet",
+		plan.Held:     sourceNames(r.Sources) + ", held by an error",
+		plan.Unwanted: "none asks for it",
+	}[r.State]
+}
+
+func describeTarget(t inspect.Target) string {
+	facts := []string{strings.TrimSuffix("site "+t.Site+" "+t.SiteState, " ")}
+	if t.Health != "" {
+		facts = append(facts, strings.Replace(t.Health, "unknown", "health unknown", 1))
+	}
+	if t.Disabled {
+		facts = append(facts, "disabled")
+	} else if !t.InUse {
+		facts = append(facts, "gets no requests")
+	}
+	return t.Address + inBrackets(facts)
+}
+
+func originLines(settings []inspect.Setting) (lines []line) {
+	source := ""
+	for _, setting := range settings {
+		if setting.Source != source {
+			source = setting.Source
+			lines = append(lines, line{text: "Settings of " + sourceName(source) + ":"})
+		}
+		value := strings.Join(strings.Fields(setting.Value), " ")
+		lines = append(lines, line{text: fmt.Sprintf("  %-30s   from %s", setting.Name+": "+cmp.Or(value, `""`), setting.From)})
+	}
+	return lines
+}
+
+func refusalLines(refusals []inspect.Refusal) (lines []line) {
+	if len(refusals) > 0 {
+		lines = append(lines, line{text: "Last refusals on this host:"})
+	}
+	for _, r := range refusals {
+		lines = append(lines, line{text: fmt.Sprintf("  %s   %s   %s %s   %s", r.Time.Format(time.RFC3339), r.IP, r.Method, r.Path, r.Why)})
+	}
+	return lines
+}

@@ -1,0 +1,126 @@
+package sync
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pangolinsync/pangolin-sync/internal/inspect"
+	"github.com/pangolinsync/pangolin-sync/internal/text"
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+const refusalsShown = 5
+
+// Explain says what happens to a request for a URL, a host or a port, from the
+// address ip, which may be empty. It writes nothing, and needs no cluster.
+func (s *Syncer) Explain(ctx context.Context, target, ip string) (*inspect.Explanation, error) {
+	request, err := inspect.ParseRequest(target, ip)
+	if err != nil {
+		return nil, err
+	}
+	narrowed := *s
+	narrowed.options.Rolling, narrowed.options.Hosts = false, nil
+	for _, key := range request.Keys() {
+		narrowed.options.Hosts = append(narrowed.options.Hosts, strings.ReplaceAll(key, "*", `\*`))
+	}
+	var explanation *inspect.Explanation
+	err = narrowed.startSurvey(ctx, func(ctx context.Context, r run, found survey) (err error) {
+		explanation, err = r.explain(ctx, request, found)
+		return err
+	})
+	return explanation, err
+}
+
+func (r run) explain(ctx context.Context, request inspect.Request, found survey) (*inspect.Explanation, error) {
+	isOnHost := func(live *plan.Live) bool { return slices.Contains(request.Keys(), live.Key) }
+	resources := r.resources(found, isOnHost)
+	for _, resource := range resources {
+		if resource.Live != nil && !isOnHost(resource.Live) {
+			resource.Live = nil // it was moved to another host in the dashboard
+		}
+	}
+	if err := addDetails(ctx, found.remote, resources); err != nil {
+		return nil, err
+	}
+	if err := r.addRedirects(ctx, found.remote, resources); err != nil {
+		return nil, err
+	}
+
+	e := inspect.Explain(request, resources, siteStates(found.remote.Sites))
+	if e.Resource == nil {
+		noteSimilarHost(e, request.Key, found.remote.Live())
+	} else if len(e.Resource.Sources) > 0 {
+		e.Settings = r.settingsOf(e.Resource, found)
+	}
+	if e.Rule != nil && e.Resource.Owner == r.options.Owner && r.options.policyHas(*e.Rule) {
+		e.Note("Rule %d comes from policy.deny in the config file.", e.Rule.Priority)
+	}
+	if found.withoutSources != nil {
+		e.Note("The sources were not read: %v.", found.withoutSources)
+	}
+	e.Problems = slices.DeleteFunc(found.plan.Problems, func(problem plan.Problem) bool {
+		if problem.Key != "" {
+			return false
+		}
+		// If the host is not found, the error of any source may be the cause.
+		return problem.Source == "" || e.Resource != nil && !slices.Contains(e.Resource.Sources, problem.Source)
+	})
+	if e.Resource != nil && e.Resource.Live != nil && e.Resource.Live.Kind == plan.KindHost {
+		r.addRefusals(ctx, e, request.Key)
+	}
+	return e, nil
+}
+
+func (o *Options) policyHas(rule plan.Rule) bool {
+	return rule.Action == plan.Deny && slices.ContainsFunc(o.Policy.Deny, func(deny DenyRule) bool {
+		return strings.EqualFold(deny.Match, rule.Match) && strings.EqualFold(deny.Value, rule.Value)
+	})
+}
+
+func noteSimilarHost(e *inspect.Explanation, key string, live []*plan.Live) {
+	var keys []string
+	for _, resource := range live {
+		keys = append(keys, resource.Key)
+	}
+	if suggestion := text.Suggest(key, keys); suggestion != "" {
+		e.Note("Check the spelling%s.", suggestion)
+	}
+}
+
+// settingsOf says where the settings of a resource's sources came from.
+func (r run) settingsOf(resource *inspect.Resource, found survey) (settings []inspect.Setting) {
+	sources := found.sources.Translation.SourcesByID()
+	for _, id := range resource.Sources {
+		if sources[id] == nil {
+			continue
+		}
+		for _, origin := range r.config.Annotations.Origins(sources[id].GetAnnotations(), r.config.Defaults, r.config.Profiles) {
+			if origin.Key != "sso" || plan.ResourceAt(resource.Key).Kind != plan.KindPort {
+				settings = append(settings, inspect.Setting{Source: id, Name: origin.Key, Value: origin.Value, From: origin.From})
+			}
+		}
+	}
+	return settings
+}
+
+// addRefusals adds the host's last refusals, or else a note. The verdict does not
+// depend on them, so a failure to read them is no error.
+func (r run) addRefusals(ctx context.Context, e *inspect.Explanation, host string) {
+	refusals, err := r.client.Refusals(ctx, host, refusalsShown)
+	switch {
+	case pangolin.Denied(err):
+		e.Note("To see the host's last refusals, allow the API key the action viewLogs.")
+	case err != nil:
+		e.Note("The request log was not read: %v.", err)
+	case len(refusals) == 0:
+		e.Note("The request log has no refusal on this host in the last 7 days.")
+	}
+	for _, refusal := range refusals {
+		e.Refusals = append(e.Refusals, inspect.Refusal{
+			Time: time.Unix(refusal.Timestamp, 0).UTC(), IP: refusal.IP, Method: refusal.Method, Path: refusal.Path, Why: refusal.Reason(),
+		})
+	}
+}
