@@ -81,6 +81,16 @@ func TestANarrowedRunSparesAResourceThatWasMovedOutside(t *testing.T) {
 	})
 }
 
+func TestANarrowedRunLeavesPolicyOutsideToAFullRun(t *testing.T) {
+	t.Parallel()
+	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
+	w.write(ingress("shop/in", guarded("in"), "sso=false"), ingress("shop/out", guarded("out"), "sso=false"))
+	w.apply()
+	w.options.Policy.Namespaces = []sync.NamespaceLimits{{Names: []string{"shop"}, Public: new(false)}}
+	expect(t, "changes", changesOf(w.only(guarded("in")).apply("PolicyViolation")), []string{"update " + guarded("in")})
+	expect(t, "what was left", changesOf(w.apply("PolicyViolation")), []string{"update " + guarded("out")})
+}
+
 func TestDestroyKeepsWhatIsOutsideHost(t *testing.T) {
 	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {

@@ -52,12 +52,12 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 		return proposal{}, err
 	}
 	p := matching.Compare(pairs)
+	r.options.dropOutsideHosts(p)
 	corrections, err := r.policyCorrections(ctx, p, org, sources)
 	if err != nil {
 		return proposal{}, err
 	}
 	p.Add(corrections...)
-	r.options.dropOutsideHosts(p)
 	p.Report(r.options.unmatchedGlobs(policy, want.Wanted, live)...)
 	p.Report(slices.Concat(problems, untrackedSecrets(policy, pairs), offlineSites(p, org.Sites))...)
 	if err := r.addTunnels(ctx, p, tunnels, policy); err != nil {
