@@ -128,7 +128,7 @@ func helm(t *testing.T, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// valueFiles returns the flags for the five required values, and more on top.
+// valueFiles returns the flags for the required values, and more on top.
 func valueFiles(t *testing.T, owner, url, org, site, more string) []string {
 	t.Helper()
 	required := fmt.Sprintf("{owner: %q, pangolin: {baseURL: %q, org: %q, site: %q}, image: {repository: example.invalid/pangolin-sync}}", owner, url, org, site)

@@ -22,9 +22,9 @@ func TestLint(t *testing.T) {
 	run(t, helm(t, append([]string{"lint", "--strict", "./chart"}, values...)...)).want(t, 0)
 }
 
-func TestFiveValuesAreRequired(t *testing.T) {
+func TestRequiredValues(t *testing.T) {
 	t.Parallel()
-	run(t, helm(t, "template", "./chart")).want(t, 1, "owner", "baseURL", "org", "site", "repository")
+	run(t, helm(t, "template", "./chart")).want(t, 1, "owner", "baseURL", "org", "repository")
 }
 
 func TestRefusedValues(t *testing.T) {
@@ -48,6 +48,14 @@ func TestRefusedValues(t *testing.T) {
 		"config: {owner: other}":                           "use the value owner",
 		"config: {namespace: [shop]}":                      "use the value namespaces",
 		"config: {state-namespace: other}":                 "the chart decides it",
+		"pangolin: {site: ''}":                             "set newt.enabled and newt.endpoint, or name an existing site",
+		"newt: {enabled: true}":                            "newt.endpoint is not set",
+		"newt: {endpoint: 'https://p.example.com'}":        "no effect alone",
+		"newt: {enabled: true, endpoint: p.example.com}":   "endpoint",
+		"newt: {replicas: 0}":                              "replicas",
+		"newt: {networkPolicy: {enabled: true}}":           "only to the chart's own Newt",
+		"config: {newt-replicas: 2}":                       "use the value newt.replicas",
+		"policy: {denny: []}":                              "denny",
 		"config: {Owner: other}":                           "Owner",
 	} {
 		t.Run(values, func(t *testing.T) { template(t, "pangolin-sync", values).want(t, 1, message) })
@@ -112,6 +120,10 @@ func TestPermissions(t *testing.T) {
 		"{writeResourceID: true, gatewayAPI: {enabled: true}, loadBalancerServices: {enabled: true}}": {
 			base, gateways("*"), classes,
 			each("* patch", "services/status", "ingresses", "services", "httproutes", "grpcroutes", "tcproutes", "udproutes"),
+		},
+
+		"newt: {enabled: true, endpoint: 'https://p.example.com'}": {
+			base, each("pangolin-system", "get secrets "+newtName, "create secrets "+newtName, "patch secrets "+newtName),
 		},
 
 		"secrets: {namespaces: [shop]}":                      {base, {"shop get secrets"}},

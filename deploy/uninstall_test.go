@@ -48,7 +48,7 @@ func suspended(job *batchv1.Job) bool { return job.Spec.Suspend != nil && *job.S
 // wantGone checks that nothing of the chart's is left, the hook included.
 func (r *release) wantGone() {
 	r.t.Helper()
-	const kinds = "cronjobs,jobs,deployments,serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings,ingressclasses"
+	const kinds = "cronjobs,jobs,deployments,statefulsets,poddisruptionbudgets,serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings,ingressclasses"
 	left := r.kubectl("get", kinds, "--all-namespaces", "-l", "app.kubernetes.io/instance="+r.name, "-o", "name").want(r.t, 0)
 	if left.stdout != "" {
 		r.t.Errorf("left behind:\n%s", left.stdout)

@@ -1,4 +1,5 @@
-# docs/reference/chart.md explains these values. The first five are required.
+# docs/reference/chart.md explains these values. These are required: owner,
+# pangolin.baseURL, pangolin.org, image.repository, and newt.endpoint or pangolin.site.
 
 # Marks this release's resources in Pangolin. A run deletes what has its owner's
 # mark and is not in its cluster, so never give two releases the same owner.
@@ -9,12 +10,60 @@ pangolin:
   baseURL: ""
   # The organisation's identifier.
   org: ""
-  # The identifier of the site that reaches this cluster, or a list of them.
+  # The identifier of an existing site that reaches this cluster, or a list of
+  # them. With newt.enabled, these serve beside the chart's own.
   site: ""
   # An existing Secret in the release's namespace, with the field api-key.
   apiKeySecret: pangolin-api-key
   # PEM certificates to trust, for a Pangolin behind a private CA.
   caBundle: ""
+
+# Runs Newt, the tunnel to Pangolin, and creates a site for each replica.
+newt:
+  enabled: false
+  # The dashboard's URL, such as https://pangolin.example.com.
+  endpoint: ""
+  replicas: 2
+  image:
+    repository: fosrl/newt
+    # TAG@sha256:DIGEST pins it further.
+    tag: "1.15.0"
+    pullPolicy: IfNotPresent
+  # How long a replica serves on once it is told to stop. When replicas go down,
+  # a run must move every target in this time.
+  drainSeconds: 30
+  # The image's own user is root. Set null on OpenShift, which chooses one.
+  runAsUser: 65532
+  # Limits Newt to DNS and to what is listed here.
+  networkPolicy:
+    enabled: false
+    # The addresses of Pangolin and its exit nodes.
+    pangolinCIDRs: []
+    # The namespaces of the backends. Empty means those that are published from.
+    namespaces: []
+    # More egress rules, as in a NetworkPolicy.
+    extraEgress: []
+  resources:
+    requests:
+      cpu: 50m
+      memory: 64Mi
+    limits:
+      memory: 512Mi
+  # These go into Newt's Pods as they are.
+  env: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# Lets Pangolin's clients reach private resources through the chart's Newt.
+privateResources:
+  enabled: false
+
+# Limits that no source can override: deny and namespaces, as in the config file.
+policy: {}
 
 image:
   # No image is published: build deploy/Dockerfile and push it.

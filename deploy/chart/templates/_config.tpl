@@ -4,6 +4,7 @@ to the Pod, so a run from a laptop can use the same file.
 */}}
 {{- define "pangolin-sync.config" -}}
 {{- include "pangolin-sync.checkConfig" . -}}
+{{- include "pangolin-sync.checkTunnel" . -}}
 {{- $config := dict
   "owner" .Values.owner
   "pangolin-base-url" .Values.pangolin.baseURL
@@ -15,6 +16,18 @@ to the Pod, so a run from a laptop can use the same file.
   "write-resource-id" (.Values.writeResourceID | default false)
   "timeout" (printf "%ds" (int .Values.timeoutSeconds))
 -}}
+{{- if include "pangolin-sync.newtEnabled" . -}}
+{{- $_ := set $config "newt-replicas" (int .Values.newt.replicas) -}}
+{{- $_ := set $config "newt-endpoint" .Values.newt.endpoint -}}
+{{- $_ := unset $config "site" -}}
+{{- /* Both serve, so that hosts can move from an existing Newt with no outage. */ -}}
+{{- with .Values.pangolin.site -}}
+{{- $sites := kindIs "slice" . | ternary . (splitList "," (toString .)) -}}
+{{- range until (int $.Values.newt.replicas) }}{{ $sites = append $sites (printf "k8s-%s--newt-%d" $.Values.owner .) }}{{ end -}}
+{{- $_ := set $config "site" (uniq $sites) -}}
+{{- end -}}
+{{- end -}}
+{{- with .Values.policy }}{{ $_ := set $config "policy" . }}{{ end -}}
 {{- with .Values.namespaces }}{{ $_ := set $config "namespace" . }}{{ end -}}
 {{- range $key, $value := .Values.config }}
 {{- if not (kindIs "invalid" $value) }}{{ $_ := set $config $key $value }}{{ end -}}
@@ -44,10 +57,14 @@ Refuses a key under config that the Roles or the Pod would have to agree with.
   "load-balancer-services" "loadBalancerServices.enabled"
   "write-resource-id" "writeResourceID"
   "timeout" "timeoutSeconds"
+  "newt-replicas" "newt.replicas"
+  "newt-endpoint" "newt.endpoint"
 -}}
 {{- $fixed := list "state-namespace" "kubeconfig" "context" "filename" "auto-approve" "stop" "metrics-file" "leader-elect" "metrics-bind-address" "health-probe-bind-address" -}}
 {{- range $key, $_ := .Values.config -}}
-{{- if hasKey $values $key -}}
+{{- if and (eq $key "policy") $.Values.policy -}}
+{{- fail "config.policy and policy are both set; keep policy" -}}
+{{- else if hasKey $values $key -}}
 {{- fail (printf "config.%s cannot be set; use the value %s" $key (get $values $key)) -}}
 {{- else if has $key $fixed -}}
 {{- fail (printf "config.%s cannot be set, since the chart decides it; remove it" $key) -}}

@@ -24,6 +24,8 @@ const (
 	// Controllers work from caches, so one may start something just after it was
 	// told not to, and the CronJob never confirms a suspension.
 	quietChecks = 5
+	// cronJobLabel ties the chart's first run to its CronJob, which does not own it.
+	cronJobLabel = "pangolin.ingress.k8s.io/cronjob"
 )
 
 // Stopper stops workloads in one namespace.
@@ -99,7 +101,8 @@ func (s Stopper) stopCronJob(ctx context.Context, name string) (running string, 
 	ownJobs := map[types.UID]bool{}
 	for i := range jobs.Items {
 		job := &jobs.Items[i]
-		if !slices.ContainsFunc(job.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == cronJob.UID }) {
+		owned := slices.ContainsFunc(job.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == cronJob.UID })
+		if !owned && job.Labels[cronJobLabel] != name {
 			continue
 		}
 		ownJobs[job.UID] = true

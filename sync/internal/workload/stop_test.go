@@ -140,6 +140,12 @@ func TestStop(t *testing.T) {
 			s.wantWaitUntil("cronjob/sync", 4, map[int]func(){3: func() { s.addJob("late", "sync") }})
 			s.wantDeleted("late", true)
 		},
+		"first-run": func(s *stopScene) {
+			s.addCronJob("sync")
+			s.add("batch/v1", "Job", "first", "labels: {"+cronJobLabel+": sync}", "template: {spec: {restartPolicy: Never, CONTAINERS}}")
+			s.wantWaitUntil("cronjob/sync", 2, nil)
+			s.wantDeleted("first", true)
+		},
 		"finished-and-foreign-jobs": func(s *stopScene) {
 			s.addCronJob("sync")
 			s.addJob("old", "sync")
