@@ -87,6 +87,10 @@ func merge(requests []*request.Request, parser *annotation.Parser) *claim {
 	if c.held() {
 		return c
 	}
+	if c.key.Kind == plan.KindPrivate {
+		c.checkPrivateAgreement(parser)
+		return c
+	}
 	targets, err := targetsOf(requests)
 	err = cmp.Or(checkAgreement(requests, parser), err)
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/gateway"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/ingress"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/private"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/service"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
@@ -54,10 +55,11 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 	all.Add(ingresses.Set)
 	all.Add(gateways.Set)
 	all.Add(service.Translate(objects, env))
-	all = withoutLeftOut(all)
+	all.Add(private.Networks(config))
+	all = withoutLeftOut(private.Convert(all))
 
 	problems := slices.Concat(all.Problems, objects.Warnings, misplacedExpose(objects))
-	if len(all.Sources) == 0 {
+	if len(all.Sources)+len(config.Networks) == 0 {
 		problems = append(problems, nothingSelected(config.Classes, ingresses.OtherClasses, gateways.OtherRoutes))
 	}
 	return &Translation{

@@ -114,7 +114,7 @@ func (h *holder) holdUndecided(u request.Undecided) (problems []plan.Problem) {
 	}
 	for _, key := range u.Keys {
 		if h.liveAt(claimKey{key, namespace}) != nil {
-			hold(key, u.Source.Settings.Closing())
+			hold(key, u.Source.Closing(key))
 		}
 	}
 	if u.MayHave != nil {
@@ -122,7 +122,7 @@ func (h *holder) holdUndecided(u request.Undecided) (problems []plan.Problem) {
 			switch {
 			case !u.MayHave(key):
 			case h.isNamedAfter(u.Source, key):
-				hold(key, u.Source.Settings.Closing())
+				hold(key, u.Source.Closing(key))
 			default:
 				hold(key, plan.Closing{}) // a guess is not enough to close a host
 			}
@@ -143,12 +143,17 @@ func (h *holder) closeUnnamed(sources []*Source, problems []plan.Problem) (added
 		failed[p.Source] = failed[p.Source] || p.Severity == plan.Error
 	}
 	for _, s := range sources {
-		if s.Settings == nil || s.Settings.Closing() == (plan.Closing{}) || !failed[s.ID()] {
+		if s.Settings == nil || !failed[s.ID()] {
+			continue
+		}
+		// With a request, a private source closes its public resources through replacedBy.
+		privateWithNoKey := s.IsPrivate() && !h.requesting[s]
+		if s.Settings.Closing() == (plan.Closing{}) && !privateWithNoKey {
 			continue
 		}
 		for _, key := range h.unclaimedIn(s.GetNamespace()) {
-			if h.byKey[claimKey{key, s.GetNamespace()}] == nil && h.isNamedAfter(s, key) {
-				h.hold(s, key, s.Settings.Closing())
+			if h.byKey[claimKey{key, s.GetNamespace()}] == nil && s.Closing(key) != (plan.Closing{}) && h.isNamedAfter(s, key) {
+				h.hold(s, key, s.Closing(key))
 				added = append(added, s.Problem(plan.Error, key.Name, reason.DeleteWithheld,
 					"the source no longer names this resource, but it has an error; the resource is closed, and kept until the error is fixed"))
 			}
@@ -168,13 +173,20 @@ func (h *holder) isNamedAfter(s *Source, key request.Key) bool {
 // that its sources may no longer use.
 func (h *holder) usesForbidden(d *draft) bool {
 	live := h.liveAt(d.claimKey)
-	return live != nil && slices.ContainsFunc(live.Targets, func(target plan.Target) bool {
-		return slices.ContainsFunc(d.forbidden, func(addresses []string) bool { return slices.Contains(addresses, target.Host) })
-	})
+	if live == nil {
+		return false
+	}
+	forbidden := func(host string) bool {
+		return slices.ContainsFunc(d.forbidden, func(addresses []string) bool { return slices.Contains(addresses, host) })
+	}
+	if live.Private != nil {
+		return forbidden(live.Private.Destination)
+	}
+	return slices.ContainsFunc(live.Targets, func(target plan.Target) bool { return forbidden(target.Host) })
 }
 
 // wanted returns the finished drafts.
-func (h *holder) wanted() []plan.Wanted {
+func (h *holder) wanted(env *request.Env) []plan.Wanted {
 	wanted := make([]plan.Wanted, len(h.drafts))
 	for i, d := range h.drafts {
 		w := &wanted[i]
@@ -186,6 +198,7 @@ func (h *holder) wanted() []plan.Wanted {
 		}
 		w.Key, w.Kind, w.Protocol, w.Port = d.key.Name, d.key.Kind, d.key.Protocol, d.key.Port
 		w.Namespace, w.Identifier = d.namespace, plan.Identifier(h.owner, d.namespace, d.key.Name)
+		w.Replaces = h.replacedBy(d, env)
 		w.Since = slices.MinFunc(d.sources, request.CompareAge).GetCreationTimestamp().Time
 		for _, s := range d.sources {
 			w.Sources = append(w.Sources, s.ID())

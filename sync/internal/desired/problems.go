@@ -86,7 +86,7 @@ func misplacedExpose(objects *source.Objects) (problems []plan.Problem) {
 	check := func(kind string, object metav1.Object) {
 		if expose, _ := annotation.Expose(object.GetAnnotations()); expose {
 			problems = append(problems, plan.Problem{Severity: plan.Warning, Reason: reason.NoEffect, Message: fmt.Sprintf(
-				"expose has no effect on the %s %q; put it on each Ingress, route or Service", kind, object.GetName())})
+				"%s has no effect on the %s %q; put it on each Ingress, route or Service", annotation.SelectedBy(object.GetAnnotations()), kind, object.GetName())})
 		}
 	}
 	for _, namespace := range objects.Namespaces {

@@ -18,17 +18,20 @@ import (
 // Needs is what must be read before claims can be resolved.
 type Needs struct {
 	Roles, Users bool
-	Secrets      []types.NamespacedName
+	// Private is set when a source or a network asks for a private resource.
+	Private, Machines bool
+	Secrets           []types.NamespacedName
 }
 
 // Organisation has the things in Pangolin that claims can refer to.
 type Organisation struct {
 	// APIHost is the host of the API itself.
-	APIHost string
-	Domains []pangolin.Domain
-	Sites   []pangolin.Site
-	Roles   []pangolin.Role
-	Users   []pangolin.User
+	APIHost  string
+	Domains  []pangolin.Domain
+	Sites    []pangolin.Site
+	Roles    []pangolin.Role
+	Users    []pangolin.User
+	Machines []pangolin.Machine
 	// Live has every resource, as Pangolin's list shows it.
 	Live []*plan.Live
 }
@@ -60,7 +63,7 @@ func (t *Translation) Needs() Needs {
 	}
 	slices.SortFunc(needs.Secrets, func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
 	needs.Secrets = slices.Compact(needs.Secrets)
-	return needs
+	return t.privateNeeds(needs)
 }
 
 // resolver checks one claim against the organisation and the Secrets. It adds
@@ -98,7 +101,7 @@ func (t *Translation) Resolve(org *Organisation, secrets Secrets) Result {
 		}
 	}
 	result.Problems = append(result.Problems, h.closeUnnamed(t.Sources, result.Problems)...)
-	result.Wanted, result.Problems = h.wanted(), limitProblems(result.Problems)
+	result.Wanted, result.Problems = h.wanted(t.env), limitProblems(result.Problems)
 	return result
 }
 
@@ -109,13 +112,16 @@ func (r *resolver) draft() *draft {
 	}
 	d.held = r.held()
 	for _, one := range r.requests {
-		d.addSource(one.Source, one.Settings().Closing())
+		d.addSource(one.Source, one.Source.Closing(r.key))
 		d.forbidden = append(d.forbidden, one.Forbidden)
 	}
 	return d
 }
 
 func (r *resolver) resource() plan.Resource {
+	if r.key.Kind == plan.KindPrivate {
+		return r.privateResource()
+	}
 	s := r.settings()
 	resource := plan.Resource{Enabled: !s.Closing().Disable, Targets: r.targetsOnSites()}
 	resource.Name = defaultName(r.requests[0].Source, r.key, r.org)
@@ -145,11 +151,14 @@ func (r *resolver) resource() plan.Resource {
 
 // defaultName returns the name in the dashboard of a resource whose sources give none.
 func defaultName(s *Source, key request.Key, org *Organisation) string {
+	if s.Kind == request.KindNetwork {
+		return s.GetName()
+	}
 	var suffix string
 	if key.Kind == plan.KindPort {
 		suffix = fmt.Sprintf("%s-%d", key.Protocol, key.Port)
 	} else if org != nil {
-		_, suffix, _ = pangolin.DomainFor(org.Domains, key.Name) // checkDomain reports an unknown domain
+		_, suffix, _ = pangolin.DomainFor(org.Domains, key.HostName()) // checkDomain reports an unknown domain
 	}
 	name := strings.TrimSuffix(s.GetNamespace()+"-"+s.GetName()+"-"+suffix, "-")
 	// No API server has checked the names in files.

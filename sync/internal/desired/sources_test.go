@@ -102,6 +102,9 @@ func runSourceCases(t *testing.T, cases []sourceCase) {
 				if w.Held {
 					got = append(got, w.Key+" held")
 				}
+				if p := w.Private; p != nil {
+					got = append(got, fmt.Sprintf("%s %s %s tcp %s udp %s", w.Key, p.Mode, strings.TrimSuffix(p.Destination, ".svc.cluster.local"), p.TCPPorts, p.UDPPorts))
+				}
 				for _, target := range w.Targets {
 					got = append(got, w.Key+" "+target.Path+" "+strings.Replace(target.Address(), ".svc.cluster.local", "", 1))
 				}

@@ -16,6 +16,7 @@ const (
 	groupBackend = "Backend"
 	groupHealth  = "Health check"
 	groupRaw     = "TCP and UDP"
+	groupPrivate = "Private"
 	groupRecord  = "Written by a controller"
 )
 
@@ -133,6 +134,13 @@ func rows() []row {
 			"The public port. Without it, the Service's or the listener's."),
 		bind(groupRaw, "proxy-protocol", proxyProtocol(), func(s *s) *int { return &s.ProxyProtocol },
 			"Send the PROXY protocol to TCP backends; `true` is version 1.").withDefault("false"),
+
+		bind(groupPrivate, "private", boolean(), func(s *s) *bool { return &s.Private },
+			"`true` makes a Service, an Ingress or an HTTPRoute a private resource, whatever its class. Not for profiles or `--default`.").withDefault("false"),
+		bind(groupPrivate, "alias", plainText(), func(s *s) *string { return &s.Alias },
+			"The name under which clients reach a private Service. Without it, `<service>.<namespace>.<owner>.internal`."),
+		bind(groupPrivate, "machines", listOf("names", parseText), func(s *s) *[]string { return &s.Machines },
+			"Machine clients that may reach it, by identifier or name. `roles` and `users` apply too."),
 
 		record("resource-id", "Pangolin's id of the only host. Read by `migrate`; written with `--write-resource-id`."),
 		record("resource-ids", "The same for each host, as a JSON object."),

@@ -95,6 +95,11 @@ func (p *Parser) parse(s *Settings, object metav1.Object, kind plan.Kind) *Setti
 	if s.stripPrefix && s.rewriteTarget != "" {
 		s.fail(errors.New("strip-prefix and rewrite-target both rewrite the path; remove one"))
 	}
+	if IsPrivate(annotations) {
+		p.checkForPrivate(s, object)
+		return s
+	}
+	s.checkNotPrivate()
 	s.checkServiceKeys(object)
 	if kind == plan.KindPort {
 		p.checkForPort(s)
@@ -153,7 +158,7 @@ func (p *Parser) mayProtect(key, value string) bool {
 	row := p.table.byKey[key]
 	on, err := parseBool(strings.TrimSpace(value))
 	switch {
-	case row == nil, key == "profile", key == "access":
+	case row == nil, key == "profile", key == "access", row.group == groupPrivate:
 		return true
 	case key == "enabled", key == "expose", key == "public":
 		return !on

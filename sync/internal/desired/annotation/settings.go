@@ -51,6 +51,10 @@ type Settings struct {
 	Public                   bool
 	ProxyPort, ProxyProtocol int
 
+	Private  bool
+	Alias    string
+	Machines []string
+
 	// ForeignProtection has the keys of other controllers that protect the
 	// source, and that have no effect in Pangolin.
 	ForeignProtection []string
@@ -70,9 +74,13 @@ type Settings struct {
 }
 
 // Expose reads only the expose annotation, to select a source. A value that is
-// not a boolean counts as true, so that its error is reported.
+// not a boolean counts as true, so that its error is reported. Without expose,
+// private: "true" selects the source in the same way.
 func Expose(annotations map[string]string) (expose, given bool) {
 	value, given := annotations[Prefix+"expose"]
+	if !given && IsPrivate(annotations) {
+		return true, true
+	}
 	expose, err := parseBool(strings.TrimSpace(value))
 	return given && (expose || err != nil), given
 }
@@ -140,7 +148,7 @@ func (s *Settings) Rewrite(match routing.Match, path string) (routing.Rewrite, e
 // Size estimates the bytes that the settings add to each host, and to each target.
 func (s *Settings) Size() (perHost, perTarget int) {
 	const perEntry = 64
-	for _, entry := range slices.Concat(s.Roles, s.Users, s.UserIDs, s.Whitelist) {
+	for _, entry := range slices.Concat(s.Roles, s.Users, s.UserIDs, s.Machines, s.Whitelist) {
 		perHost += perEntry + len(entry)
 	}
 	for _, rule := range s.Rules {

@@ -61,7 +61,7 @@ func (a *row) decidesAccess() bool {
 
 // wholeHost reports whether sources that share a host must agree on the key.
 func (a *row) wholeHost() bool {
-	return a.decidesAccess() || a.group == groupAccess || a.group == groupHost && a.key != "name" || a.key == "proxy-protocol"
+	return a.decidesAccess() || a.group == groupAccess || a.group == groupHost && a.key != "name" || a.key == "proxy-protocol" || a.key == "machines"
 }
 
 type table struct {
@@ -112,7 +112,7 @@ func (t table) applyPreset(s *Settings, values map[string]string) (errs []error)
 	dashboard := false
 	for _, written := range slices.Sorted(maps.Keys(values)) {
 		key := strings.TrimPrefix(written, Prefix)
-		if key == "expose" || key == "host" || key == "port" {
+		if key == "expose" || key == "host" || key == "port" || key == "private" || key == "alias" {
 			errs = append(errs, fmt.Errorf("%s is for each object to say, so it cannot be a default; remove it here", key))
 		} else if err := t.set(s, key, values[written]); err != nil {
 			errs = append(errs, err)

@@ -103,7 +103,7 @@ func ignoredExpose(s *request.Source, why string) []plan.Problem {
 	if expose, _ := annotation.Expose(s.GetAnnotations()); !expose {
 		return nil
 	}
-	return []plan.Problem{s.Problem(plan.Warning, "", reason.NoEffect, "expose has no effect, because "+why)}
+	return []plan.Problem{s.Problem(plan.Warning, "", reason.NoEffect, annotation.SelectedBy(s.GetAnnotations())+" has no effect, because "+why)}
 }
 
 func nameOf(object metav1.Object) types.NamespacedName {

@@ -21,6 +21,8 @@ type Config struct {
 	Classes []string
 	// GatewayAPI and LoadBalancers switch those kinds of source on.
 	GatewayAPI, LoadBalancers bool
+	// HasAllSources is unset if files may have only a part of the sources.
+	HasAllSources bool
 	// Sites are the default sites; AllowedSites are others that a source may name.
 	Sites, AllowedSites         []string
 	AllowedHosts, ExcludedHosts []string
@@ -34,6 +36,7 @@ type Config struct {
 	Defaults  map[string]string
 	Profiles  map[string]map[string]string
 	Upstreams map[string]Upstream
+	Networks  []Network
 
 	// Check sets the rest.
 	Annotations *annotation.Parser
@@ -68,6 +71,7 @@ func (c *Config) Check() error {
 		c.ports = append(c.ports, [2]int{low, high})
 	}
 	errs = append(errs, c.checkUpstreams()...)
+	errs = append(errs, checkNetworks(c.Networks))
 	parser, err := annotation.NewParser(c.Sites, c.Defaults, c.Profiles)
 	c.Annotations = parser
 	return errors.Join(append(errs, err)...)

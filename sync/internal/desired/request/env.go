@@ -58,9 +58,12 @@ func (e *Env) NewRequest(s *Source, key Key) *Request {
 	if err := valid.Namespace(s.GetNamespace()); err != nil {
 		r.Fail(reason.InvalidSource, err)
 	}
-	if key.Kind == plan.KindPort {
+	switch key.Kind {
+	case plan.KindPort:
 		e.checkPortRequest(r)
-	} else {
+	case plan.KindPrivate:
+		e.checkAlias(r)
+	default:
 		e.checkHost(r)
 	}
 	e.checkSites(r)

@@ -36,7 +36,12 @@ type Source struct {
 }
 
 // ID returns the source's name in plans, such as "Ingress/shop/web".
-func (s *Source) ID() string { return s.Kind + "/" + s.GetNamespace() + "/" + s.GetName() }
+func (s *Source) ID() string {
+	if s.Kind == KindNetwork {
+		return s.Kind + "/" + s.GetName()
+	}
+	return s.Kind + "/" + s.GetNamespace() + "/" + s.GetName()
+}
 
 // Problem returns a problem of the source. The key is empty if the problem is
 // not about one host or port.
@@ -108,6 +113,8 @@ type Request struct {
 	// Forbidden has the addresses of backends that the source has no permission
 	// to use. A held resource that still sends traffic to one is closed.
 	Forbidden []string
+	// Private is what a private resource leads to, without its sites.
+	Private *plan.Private
 }
 
 // Settings returns the settings of the request's source.

@@ -18,6 +18,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/private"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
@@ -35,6 +36,13 @@ func Translate(objects *source.Objects, env *request.Env) (set request.Set) {
 			continue
 		}
 		s := &request.Source{Object: service, Kind: "Service", APIVersion: corev1.SchemeGroupVersion.String(), Foreign: !selected || !env.LoadBalancers}
+		if expose && annotation.IsPrivate(service.Annotations) {
+			set.Sources = append(set.Sources, s)
+			if service.DeletionTimestamp == nil {
+				set.Add(private.TranslateService(s, service, env))
+			}
+			continue
+		}
 		if s.Foreign && !given && isHost(service) {
 			set.Problems = append(set.Problems, s.Problem(plan.Warning, "", reason.NoEffect, `host has no effect without expose: "true"; add that, or remove it`))
 			continue

@@ -1,0 +1,156 @@
+// Package private makes the requests for private resources: from Services, from
+// the config file's networks, and from the requests of Ingresses and routes.
+package private
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
+)
+
+// Convert turns what private sources ask of hosts into requests for private
+// resources. Any other public request of theirs gets an error. It must see the
+// requests of all sources, because it is what keeps private ones from being published.
+func Convert(set request.Set) request.Set {
+	protectFromSiblings(set.Requests)
+	for _, r := range set.Requests {
+		switch {
+		case !r.Source.IsPrivate(), r.Key.Kind == plan.KindPrivate:
+		case r.Key.Kind == plan.KindHost:
+			if servedByUpstream(r.Source) {
+				set.Unpublished = append(set.Unpublished, request.Unpublished{Source: r.Source, Keys: []request.Key{r.Key}})
+			}
+			convertHost(r)
+		default:
+			r.Problems = nil // they are about a public port
+			r.Fail(reason.InvalidAnnotation, fmt.Errorf(`a %s cannot be private; delete it, and put private: "true" on its Service`, r.Source.Kind))
+		}
+	}
+	for _, u := range set.Undecided {
+		if u.Source.IsPrivate() {
+			set.Undecided = append(set.Undecided, convertUndecided(u))
+		}
+	}
+	return set
+}
+
+// servedByUpstream reports whether another controller serves the source's paths.
+func servedByUpstream(s *request.Source) bool { return s.Foreign || s.Settings.Via != "" }
+
+func convertHost(r *request.Request) {
+	host := r.Key
+	r.Key = request.PrivateKey(host.Name)
+	for i := range r.Problems {
+		r.Problems[i].Key = r.Key.Name
+	}
+	if host.IsWildcard() {
+		r.Fail(reason.InvalidHost, errors.New("a private resource cannot have a wildcard host; list the hosts one by one"))
+	}
+	if s := r.Settings(); len(s.Headers) > 0 || s.HostHeader != "" {
+		r.Fail(reason.InvalidSource, errors.New("a private resource cannot change headers; remove the filter, or publish through a gateway with via"))
+	}
+	if slices.ContainsFunc(r.Problems, func(p plan.Problem) bool { return p.Severity == plan.Error }) {
+		return
+	}
+	backend, err := onlyBackend(r.Routes)
+	if err != nil {
+		r.Fail(reason.InvalidBackend, err)
+		return
+	}
+	r.Private = &plan.Private{Mode: plan.PrivateHTTP, Destination: backend.Host, Scheme: backend.Scheme, TCPPorts: plan.Ports(strconv.Itoa(backend.Port))}
+	if r.Settings().Via != "" {
+		r.Warn(reason.SharedHost, "Newt passes on any Host header, so those who can reach this resource can reach every host of the upstream %s", r.Settings().Via)
+	}
+}
+
+// onlyBackend returns the backend of routes that send every request to one
+// place, unchanged. Pangolin has no paths for a private resource.
+func onlyBackend(routes []routing.Route) (routing.Backend, error) {
+	const fix = "use the one path /, or publish through an ingress controller with via"
+	var backends []routing.Backend
+	takesAll := false
+	for _, route := range routes {
+		if route.Rewrite.Mode != routing.RewriteNone {
+			return routing.Backend{}, fmt.Errorf("a private resource cannot rewrite paths; %s", fix)
+		}
+		if len(route.Backends) == 0 {
+			return routing.Backend{}, fmt.Errorf("%s has no backend, and a private resource cannot refuse one path; %s", route.Describe(plan.KindHost), fix)
+		}
+		takesAll = takesAll || route.Match == routing.MatchRest || route.Match == routing.MatchPrefix && route.Path == "/"
+		backends = append(backends, route.Backends...)
+	}
+	backends = slices.Compact(backends)
+	switch {
+	case len(backends) == 0:
+		return routing.Backend{}, errors.New("the host has no path and no default backend; add one")
+	case len(backends) > 1:
+		return routing.Backend{}, fmt.Errorf("a private resource has one backend, and this host has several; %s", fix)
+	case !takesAll:
+		return routing.Backend{}, fmt.Errorf("a private resource serves every path of its backend, and this host names only some; %s", fix)
+	case backends[0].Scheme == "h2c":
+		return routing.Backend{}, errors.New(`a private host cannot use h2c; put private: "true" on the Service instead`)
+	}
+	return backends[0], nil
+}
+
+// convertUndecided returns an undecided source's hold on its private resources.
+// The original stays, and holds and closes the public ones.
+func convertUndecided(u request.Undecided) request.Undecided {
+	keys, mayHave := u.Keys, u.MayHave
+	u.Keys, u.IfNotLive = nil, ""
+	for _, key := range keys {
+		if key.Kind == plan.KindHost {
+			u.Keys = append(u.Keys, request.PrivateKey(key.Name))
+		}
+	}
+	if mayHave != nil {
+		u.MayHave = func(key request.Key) bool {
+			return key.Kind == plan.KindPrivate && mayHave(request.HostKey(key.HostName()))
+		}
+	}
+	return u
+}
+
+// protectFromSiblings keeps a private source from being served through a public
+// source of the same namespace and host.
+func protectFromSiblings(requests []*request.Request) {
+	type host struct {
+		key       request.Key
+		namespace string
+	}
+	private := map[host][]*request.Request{}
+	for _, r := range requests {
+		if r.Source.IsPrivate() {
+			at := host{r.Key, r.Source.GetNamespace()}
+			private[at] = append(private[at], r)
+		}
+	}
+	for _, r := range requests {
+		if r.Source.IsPrivate() {
+			continue
+		}
+		for _, sibling := range private[host{r.Key, r.Source.GetNamespace()}] {
+			// Without an error the sibling's paths are removed. With one, the host is closed.
+			r.Forbidden = slices.Concat(r.Forbidden, backendHosts(sibling))
+			if r.Settings().Via != "" && servedByUpstream(sibling.Source) {
+				r.Forbidden = append(r.Forbidden, backendHosts(r)...)
+				r.Fail(reason.Conflict, fmt.Errorf("%s is private and has this host, and via would publish its paths; use two hosts", sibling.Source.ID()))
+			}
+		}
+	}
+}
+
+func backendHosts(r *request.Request) (hosts []string) {
+	for _, route := range r.Routes {
+		for _, backend := range route.Backends {
+			hosts = append(hosts, backend.Host)
+		}
+	}
+	return hosts
+}
