@@ -72,8 +72,22 @@ func TestAPrivateResourceIsReadAsItWasWritten(t *testing.T) {
 			check(t, err)
 			r.ID, r.Labels = list[0].ID, list[0].Labels
 			equal(t, what, list, []pangolin.PrivateResource{r})
-			stored, err := c.PrivateGrants(ctx, r.ID)
+			grantees, err := c.PrivateGrantees(ctx, r.ID)
 			check(t, err)
+			var stored pangolin.Grants
+			for _, role := range grantees.Roles {
+				stored.RoleIDs = append(stored.RoleIDs, role.ID)
+			}
+			for _, user := range grantees.Users {
+				stored.UserIDs = append(stored.UserIDs, user.ID)
+			}
+			for _, machine := range grantees.Machines {
+				stored.MachineIDs = append(stored.MachineIDs, machine.ID)
+			}
+			sites, err := c.Sites(ctx)
+			check(t, err)
+			counted := sites[slices.IndexFunc(sites, func(s pangolin.Site) bool { return s.ID == r.SiteIDs[0] })].Resources
+			equal(t, what+": the site's count of resources", counted, 1)
 			equal(t, what+": grants", stored, grants)
 		}
 		check(t, errorOf(c.CreatePrivateResource(ctx, r, grants)))

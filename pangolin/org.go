@@ -25,6 +25,8 @@ type Site struct {
 	// Online is nil for a site that has no tunnel.
 	Online   *Flag  `json:"online" reply:"optional"`
 	Endpoint string `json:"exitNodeEndpoint"`
+	// Resources counts the public and the private resources on the site.
+	Resources int `json:"resourceCount" reply:"optional"`
 }
 
 // Role is a role in the organisation.

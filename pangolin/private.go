@@ -98,40 +98,37 @@ func (c *Client) Machines(ctx context.Context) ([]Machine, error) {
 	return list[Machine](ctx, c, listing{"listClients", c.orgPath("/clients"), "clients", false})
 }
 
-// PrivateGrants reads who can reach a private resource, in three requests. The
-// lists are sorted.
-func (c *Client) PrivateGrants(ctx context.Context, id int) (Grants, error) {
+// Grantees are those who can reach a private resource, apart from the Admin role.
+type Grantees struct {
+	Roles []Role
+	Users []ResourceUser
+	// Machines have no NiceID.
+	Machines []Machine
+}
+
+// PrivateGrantees reads who can reach a private resource, in three requests.
+func (c *Client) PrivateGrantees(ctx context.Context, id int) (Grantees, error) {
 	roles, err := get[[]Role](ctx, c, "listResourceRoles", privatePath(id, "/roles"), "roles")
 	if err != nil {
-		return Grants{}, err
+		return Grantees{}, err
 	}
 	users, err := get[[]ResourceUser](ctx, c, "listResourceUsers", privatePath(id, "/users"), "users")
 	if err != nil {
-		return Grants{}, err
+		return Grantees{}, err
 	}
 	type grantedMachine struct {
-		ID int `json:"clientId"`
+		ID   int    `json:"clientId"`
+		Name string `json:"name"`
 	}
 	machines, err := get[[]grantedMachine](ctx, c, "listResourceUsers", privatePath(id, "/clients"), "clients")
 	if err != nil {
-		return Grants{}, err
+		return Grantees{}, err
 	}
-	var grants Grants
-	for _, role := range roles {
-		if !role.Admin {
-			grants.RoleIDs = append(grants.RoleIDs, role.ID)
-		}
-	}
-	for _, user := range users {
-		grants.UserIDs = append(grants.UserIDs, user.ID)
-	}
+	grantees := Grantees{Roles: slices.DeleteFunc(roles, func(role Role) bool { return bool(role.Admin) }), Users: users}
 	for _, machine := range machines {
-		grants.MachineIDs = append(grants.MachineIDs, machine.ID)
+		grantees.Machines = append(grantees.Machines, Machine{ID: machine.ID, Name: machine.Name})
 	}
-	slices.Sort(grants.RoleIDs)
-	slices.Sort(grants.UserIDs)
-	slices.Sort(grants.MachineIDs)
-	return grants, nil
+	return grantees, nil
 }
 
 // ApplyPrivateBlueprint creates private resources, keyed by niceId. Check the

@@ -23,6 +23,10 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 	if err != nil {
 		return proposal{}, err
 	}
+	denied, err := r.readPrivate(ctx, org, desired.Needs{}, ledger)
+	if err != nil {
+		return proposal{}, err
+	}
 
 	policy := plan.Policy{Owner: r.options.Owner, Prune: true, MaxDeletes: r.options.MaxDeletes}
 	if policy.MaxDeletes == (plan.Limit{}) {
@@ -44,6 +48,7 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 		p.Changes[i].Why = whyDestroyed(r.options.Owner, p.Changes[i].Namespace, scopes)
 	}
 	p.Report(r.options.unmatchedGlobs(policy, nil, org.Live())...)
+	p.Report(unreadPrivate(denied)...)
 	for flag, keys := range leftBy {
 		p.Report(warning(reason.NotDestroyed, "%s kept because of %s: %s", text.Count(len(keys), "resource"), flag, text.Some(keys)))
 	}
@@ -56,6 +61,9 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 
 func whyDestroyed(owner, namespace string, scopes []scope) string {
 	why := "belongs to owner " + owner + " and namespace " + namespace
+	if namespace == plan.ConfigNamespace {
+		why = "a network of owner " + owner
+	}
 	var flags []string
 	for _, s := range scopes {
 		flags = append(flags, s.flag)

@@ -9,6 +9,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync/internal/doctor"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/input"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/state"
 )
 
 // Verdict is how a check came out.
@@ -132,7 +133,13 @@ func (s *Syncer) diagnoseSources(ctx context.Context, reader input.Reader, api d
 			api.Fail("sources", err)
 			return sources.Needs
 		}
-		organisation = r.organisation(org, org.Live())
+		api.CheckPrivate(ctx, sources.Needs)
+		denied, err := r.readPrivate(ctx, org, sources.Needs, state.Ledger{})
+		if err != nil {
+			api.Fail("sources", err)
+			return sources.Needs
+		}
+		organisation = r.organisation(org, org.Live(), denied)
 	}
 	want := s.resolve(sources, organisation)
 	api.CheckDomainsOf(want)

@@ -54,6 +54,9 @@ func offlineSites(p *plan.Plan, sites []pangolin.Site) (problems []plan.Problem)
 
 // sitesInUse returns the sites that a resource sends visitors through.
 func sitesInUse(resource *plan.Resource) (sites []string) {
+	if resource.Private != nil && resource.Enabled {
+		return resource.Private.Sites
+	}
 	for _, target := range resource.Targets {
 		if resource.Enabled && !target.Disabled {
 			sites = append(sites, target.Site)

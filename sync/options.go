@@ -48,6 +48,9 @@ type Options struct {
 	Defaults  map[string]string
 	Profiles  map[string]map[string]string
 	Upstreams map[string]Upstream
+	// Networks are private resources for whole ranges of addresses. With
+	// Namespaces, nil leaves the live ones alone and an empty list deletes them.
+	Networks []Network
 	// UpstreamGateways ("namespace/name") and UpstreamIngressClasses give, by the
 	// name of an upstream, what is published through it with no annotation.
 	UpstreamGateways, UpstreamIngressClasses map[string][]string
@@ -186,7 +189,11 @@ func (o *Options) desiredConfig() *desired.Config {
 		AllowedHosts: o.AllowedHosts, ExcludedHosts: o.ExcludedHosts, AllowedPorts: o.AllowedPorts,
 		AllowExternalName: o.AllowExternalName, ClusterDomain: o.ClusterDomain, ClusterIP: o.ClusterIP,
 		Defaults: o.Defaults, Profiles: o.Profiles, Upstreams: upstreams,
+		Networks: o.Networks, HasAllSources: o.hasAllSources(),
 	}
 }
+
+// hasAllSources is false for files that may have only a part of the sources.
+func (o *Options) hasAllSources() bool { return o.Prune || len(o.Files) == 0 }
 
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

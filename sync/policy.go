@@ -39,14 +39,12 @@ func (r run) policyCorrections(ctx context.Context, p *plan.Plan, org *remote.Re
 	for i := range p.Changes {
 		changed[p.Changes[i].Ref()] = true
 	}
-	// Without pruning, files may have only a part of the sources.
-	hasAllSources := r.options.Prune || len(r.options.Files) == 0
 	byID := sources.Translation.SourcesByID()
 
 	var hosts []plan.Host
 	var pairs []plan.Pair
 	for _, host := range p.Hosts {
-		stays := host.State == plan.Held || host.State == plan.Unwanted && hasAllSources
+		stays := host.State == plan.Held || host.State == plan.Unwanted && r.options.hasAllSources()
 		if !stays || host.Live == nil || changed[host.Live.Ref()] || !r.limits.Covers(host, mayBeDashboardManaged(host, byID)) {
 			continue
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/internal/text"
-	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/input"
@@ -25,13 +24,23 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	if err != nil {
 		return proposal{}, err
 	}
+	denied, err := r.readPrivate(ctx, org, sources.Needs, ledger)
+	if err != nil {
+		return proposal{}, err
+	}
 	tunnels, err := r.prepareTunnels(ctx, org, ledger)
 	if err != nil {
 		return proposal{}, err
 	}
 	live := org.Live()
-	want := r.resolve(sources, r.organisation(org, live))
+	want := r.resolve(sources, r.organisation(org, live, denied))
 
+	for i := range want.Wanted {
+		if w := &want.Wanted[i]; w.Kind == plan.KindPrivate { // until they can be written
+			w.Held, w.Close = true, plan.Closing{}
+			want.Problems = append(want.Problems, plan.Problem{Severity: plan.Error, Reason: reason.Unsupported, Key: w.Key, Message: "private resources cannot be written yet"})
+		}
+	}
 	policy := r.policy(ledger)
 	if r.goal == Migrate {
 		policy.Prune, policy.KeepDuplicates = false, true
@@ -59,7 +68,7 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	}
 	p.Add(corrections...)
 	p.Report(r.options.unmatchedGlobs(policy, want.Wanted, live)...)
-	p.Report(slices.Concat(problems, untrackedSecrets(policy, pairs), offlineSites(p, org.Sites))...)
+	p.Report(slices.Concat(problems, untrackedSecrets(policy, pairs), offlineSites(p, org.Sites), unreadPrivate(denied))...)
 	if err := r.addTunnels(ctx, p, tunnels, policy); err != nil {
 		return proposal{}, err
 	}
@@ -78,10 +87,10 @@ func (r run) readPangolin(ctx context.Context, needs desired.Needs) (*remote.Rem
 	})
 }
 
-func (r run) organisation(org *remote.Remote, live []*plan.Live) *desired.Organisation {
+func (r run) organisation(org *remote.Remote, live []*plan.Live, denied desired.Denied) *desired.Organisation {
 	return &desired.Organisation{
 		APIHost: r.client.Host(), Domains: org.Domains, Sites: org.Sites, Roles: org.Roles, Users: org.Users,
-		Live: live,
+		Machines: org.Machines, Live: live, Denied: denied,
 	}
 }
 
@@ -91,7 +100,7 @@ func (s *Syncer) resolve(sources input.Sources, org *desired.Organisation) desir
 	want := s.enforcePolicy(sources.Translation.Resolve(org, sources.Secrets), org)
 	var skipped []string
 	skip := func(namespace string) bool {
-		if namespace == "" || len(s.options.Namespaces) == 0 || slices.Contains(s.options.Namespaces, namespace) {
+		if namespace == "" || len(s.options.Namespaces) == 0 || slices.Contains(s.options.namespacesInView(), namespace) {
 			return false
 		}
 		skipped = append(skipped, namespace)
@@ -120,7 +129,7 @@ func withoutRecordedIDs(wanted []plan.Wanted) []plan.Wanted {
 func (s *Syncer) policy(ledger state.Ledger) plan.Policy {
 	o := &s.options
 	policy := plan.Policy{
-		Owner: o.Owner, Namespaces: o.Namespaces, Prune: o.Prune, MaxDeletes: o.MaxDeletes,
+		Owner: o.Owner, Namespaces: o.namespacesInView(), Prune: o.Prune, MaxDeletes: o.MaxDeletes,
 		Adopt: o.Adopt, AdoptFromOwner: o.AdoptFromOwner,
 	}
 	if o.RewriteSecrets {
@@ -133,8 +142,7 @@ func (s *Syncer) policy(ledger state.Ledger) plan.Policy {
 
 // review adds what the ledger knows to the pairs.
 func (r run) review(ledger state.Ledger, pairs []plan.Pair, org *remote.Remote, sources input.Sources, readAll bool) state.Review {
-	row := func(ref plan.Ref) *pangolin.Row { return org.Row(ref.ID) }
-	review := ledger.Review(pairs, state.Evidence{Row: row, Sources: sources.Translation.SourcesByID(), APIKey: r.apiKey})
+	review := ledger.Review(pairs, state.Evidence{Row: org.Row, PrivateRow: org.PrivateRow, Sources: sources.Translation.SourcesByID(), APIKey: r.apiKey})
 	if r.options.Rolling && !r.options.RewriteSecrets && !readAll {
 		return ledger.SkipUnchanged(review, r.options.Audit)
 	}

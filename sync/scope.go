@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 )
 
@@ -39,7 +40,7 @@ func (r run) destroyScopes(ctx context.Context) ([]scope, error) {
 		if host.Live.Kind == plan.KindPort {
 			return portsGiven
 		}
-		return plan.MatchesAny(o.AllowedHosts, host.Key)
+		return plan.MatchesAny(o.AllowedHosts, host.Live.PrivateName()) || o.isUnderOwnDomain(host)
 	})
 	add(portsGiven, "--allowed-ports", func(host plan.Host) bool {
 		if host.Live.Kind != plan.KindPort {
@@ -61,10 +62,20 @@ func (r run) destroyScopes(ctx context.Context) ([]scope, error) {
 
 func (o *Options) isNotExcluded(host plan.Host) bool {
 	servesExcludedHost := slices.ContainsFunc(o.ExcludedHosts, func(glob string) bool { return plan.Covers(host.Key, strings.ToLower(glob)) })
-	return !servesExcludedHost && !plan.MatchesAny(o.ExcludedHosts, host.Key)
+	return !servesExcludedHost && !plan.MatchesAny(o.ExcludedHosts, host.Live.PrivateName())
+}
+
+// isUnderOwnDomain reports whether a private name needs no --allowed-hosts.
+func (o *Options) isUnderOwnDomain(host plan.Host) bool {
+	config := desired.Config{Owner: o.Owner}
+	return host.Live.Kind == plan.KindPrivate &&
+		(host.Namespace == plan.ConfigNamespace || strings.HasSuffix(host.Key, "."+config.PrivateDomain(host.Namespace)))
 }
 
 func (o *Options) isOnGivenSites(host plan.Host) bool {
+	if private := host.Live.Private; private != nil {
+		return !slices.ContainsFunc(private.Sites, func(site string) bool { return !o.isGivenSite(site) })
+	}
 	return !slices.ContainsFunc(host.Live.Targets, func(target plan.Target) bool {
 		return !o.isGivenSite(target.Site)
 	})
@@ -137,6 +148,9 @@ func (r run) identifiersAskedFor(ctx context.Context) (map[string]bool, error) {
 	}
 	askedFor := map[string]bool{}
 	for _, wanted := range translation.Resolve(nil, nil).Wanted {
+		if wanted.Namespace == plan.ConfigNamespace && r.options.classesGiven() {
+			continue // a network has no class
+		}
 		askedFor[wanted.Identifier] = !slices.ContainsFunc(wanted.Sources, func(id string) bool { return hasNoGivenClass[id] })
 	}
 	return askedFor, nil

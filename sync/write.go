@@ -25,7 +25,8 @@ const grace = 20 * time.Second
 func (r run) write(stop context.Context, lease state.Lease, proposed proposal) error {
 	ctx, cancel := withGrace(underLease(lease), stop)
 	defer cancel()
-	p, ledger := proposed.plan, proposed.ledger
+	p := proposed.plan
+	ledger := withPrivateNoted(proposed.ledger, r.options.Owner, proposed.remote, p)
 
 	if err := lease.Check(); err != nil {
 		return err
@@ -46,6 +47,7 @@ func (r run) write(stop context.Context, lease state.Lease, proposed proposal) e
 	}
 	p.Report(r.reportToCluster(ctx, proposed)...)
 	// This comes last, because writing a source's status gives it a new version.
+	ledger = withPrivateNoted(ledger, r.options.Owner, proposed.remote, p)
 	if saveErr := ledger.AfterWrite(ctx, proposed.review, p, proposed.remote.Live()); saveErr != nil {
 		p.Report(warning(reason.LedgerNotSaved, "%v; the next run reads more, and may set secrets again", saveErr))
 	}

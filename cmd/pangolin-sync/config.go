@@ -27,6 +27,7 @@ type configFile struct {
 	Profiles  map[string]annotations    `json:"profiles"`
 	Upstreams map[string]upstreamConfig `json:"upstreams"`
 	Policy    sync.Policy               `json:"policy"`
+	Networks  []sync.Network            `json:"networks"`
 
 	path string
 	// values has a string or a []string for each flag that the file sets.
@@ -46,7 +47,7 @@ type upstreamConfig struct {
 
 // applyTo sets the options that have no flag, and the file's defaults for annotations.
 func (c *configFile) applyTo(options *sync.Options) {
-	options.Policy = c.Policy
+	options.Policy, options.Networks = c.Policy, c.Networks
 	options.Defaults = map[string]string{}
 	maps.Copy(options.Defaults, c.Defaults)
 

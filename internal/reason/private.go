@@ -6,7 +6,7 @@ const (
 	NeedsLicense = "NeedsLicense"
 	// NotNewtSite means that a private resource is on a site that does not run Newt.
 	NotNewtSite = "NotNewtSite"
-	// PrivateUnreadable means that the API key cannot list private resources, so those that are no longer wanted are not deleted.
+	// PrivateUnreadable means that the API key cannot list private resources, so none is changed.
 	PrivateUnreadable = "PrivateUnreadable"
 	// UnknownMachine means that the organisation has no such machine client.
 	UnknownMachine = "UnknownMachine"

@@ -115,6 +115,21 @@ func (s *store) findPrivate(matches func(PrivateResource) bool) *PrivateResource
 	return &s.private[i]
 }
 
+// resourcesOn counts the public and the private resources on a site.
+func (s *store) resourcesOn(site Site) (n int) {
+	for _, r := range s.resources {
+		if slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Site == site.NiceID }) {
+			n++
+		}
+	}
+	for _, p := range s.private {
+		if slices.Contains(p.Sites, site.NiceID) {
+			n++
+		}
+	}
+	return n
+}
+
 func (s *store) listPrivate(c *call) reply {
 	byName := slices.SortedStableFunc(slices.Values(s.private), func(a, b PrivateResource) int { return strings.Compare(a.Name, b.Name) })
 	return byPage(s, c, "siteResources", byName, func(p PrivateResource) object {

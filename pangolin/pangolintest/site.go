@@ -67,7 +67,7 @@ func siteView(site Site) object {
 
 func (s *store) listSites(c *call) reply {
 	return byPage(s, c, "sites", s.Sites, func(site Site) object {
-		row := siteView(site).with(object{"exitNodeEndpoint": orNull(site.Endpoint)})
+		row := siteView(site).with(object{"exitNodeEndpoint": orNull(site.Endpoint), "resourceCount": s.resourcesOn(site)})
 		if s.Manner != Manner118 {
 			row["labels"] = []object{}
 		}

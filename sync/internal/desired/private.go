@@ -19,6 +19,9 @@ import (
 // Network is [request.Network].
 type Network = request.Network
 
+// Denied has Pangolin's refusals to list something that only private resources need.
+type Denied struct{ Private, Machines error }
+
 // checkPrivateAgreement fails a private claim whose sources ask for different things.
 func (c *claim) checkPrivateAgreement(parser *annotation.Parser) {
 	err := checkAgreement(c.requests, parser)
@@ -55,6 +58,7 @@ func (r *resolver) privateResource() plan.Resource {
 	private := *first.Private
 	private.Sites = sitesOf(first)
 	resource := plan.Resource{Enabled: true, SSL: s.SSL && private.Mode == plan.PrivateHTTP, Access: plan.Access{SSO: true}, Private: &private}
+	resource.Targets = []plan.Target{} // JSON has a list for every kind
 	resource.Name = defaultName(first.Source, r.key, r.org)
 	for _, one := range r.requests {
 		resource.Name = cmp.Or(one.Settings().Name, resource.Name)
@@ -62,7 +66,13 @@ func (r *resolver) privateResource() plan.Resource {
 	if private.Mode != plan.PrivateNetwork {
 		private.Destination = r.ipv4(private.Destination)
 	}
-	if r.org != nil {
+	switch {
+	case r.org == nil:
+	case r.org.Denied.Private != nil:
+		r.fail(reason.PrivateUnreadable, r.org.Denied.Private)
+	case r.org.Denied.Machines != nil && len(s.Machines) > 0:
+		r.fail(reason.UnknownMachine, fmt.Errorf("its machines cannot be looked up: %w", r.org.Denied.Machines))
+	default:
 		r.checkPrivateName(private.Mode)
 		r.checkNewtSites(private.Sites)
 		resource.Access = r.grants()

@@ -33,7 +33,8 @@ type Organisation struct {
 	Users    []pangolin.User
 	Machines []pangolin.Machine
 	// Live has every resource, as Pangolin's list shows it.
-	Live []*plan.Live
+	Live   []*plan.Live
+	Denied Denied
 }
 
 // Result is the wanted side of a plan.

@@ -143,11 +143,13 @@ func (d Pangolin) CheckSitesOf(wanted []plan.Wanted, sites []pangolin.Site) {
 	var names []string
 	for i := range wanted {
 		for _, target := range wanted[i].Targets {
-			if !slices.Contains(d.Sites, target.Site) {
-				names = append(names, target.Site)
-			}
+			names = append(names, target.Site)
+		}
+		if private := wanted[i].Private; private != nil {
+			names = append(names, private.Sites...)
 		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(d.Sites, name) })
 	for _, name := range sortedSet(names) {
 		d.checkSite(sites, name)
 	}

@@ -36,6 +36,9 @@ func (p *Policy) Correct(host plan.Host, live *plan.Live) []plan.Change {
 	switch {
 	case cause != "":
 		after.Enabled, change.CloseOnly, change.Why = false, true, "closed, because "+cause
+		if after.Private != nil {
+			after.ClosePrivate()
+		}
 	case len(missing) > 0 && live.Locked == "":
 		after.Access, change.Why = withRulesInFront(before.Access, missing), "only the rules of policy.deny are added"
 	default:

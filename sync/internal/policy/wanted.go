@@ -22,7 +22,8 @@ func (p *Policy) Enforce(wanted []plan.Wanted, live []*plan.Live) (allowed []pla
 		if v := e.checkKey(w.Namespace, &w.Resource); v != (violation{}) {
 			problems = append(problems, v.errorsOn(&w)...)
 			// Even a held claim would keep the key from a namespace that may have it.
-			if exists[w.Identifier] {
+			// It stays to close a host that has turned private.
+			if exists[w.Identifier] || len(w.Replaces) > 0 {
 				allowed = append(allowed, held(w))
 			}
 			continue

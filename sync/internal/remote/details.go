@@ -43,13 +43,9 @@ func (r *Remote) Fill(ctx context.Context, pairs []*plan.Pair) ([]plan.Problem, 
 			break
 		}
 		group.Go(func() error {
-			d, err := r.read(ctx, pair.Live, &pair.Wanted.Access)
-			if err != nil {
+			if err := r.fill(ctx, pair); err != nil {
 				return fmt.Errorf("reading %s: %w", pair.Live.Key, err)
 			}
-			r.mu.Lock()
-			r.details[pair.Live.ID] = d
-			r.mu.Unlock()
 			step(1)
 			return nil
 		})
@@ -59,6 +55,20 @@ func (r *Remote) Fill(ctx context.Context, pairs []*plan.Pair) ([]plan.Problem, 
 	}
 	return []plan.Problem{{Severity: plan.Warning, Reason: reason.UsersUnreadable,
 		Message: "users who were given access in the dashboard cannot be seen: " + policyAdvice}}, nil
+}
+
+func (r *Remote) fill(ctx context.Context, pair *plan.Pair) error {
+	if pair.Live.Kind == plan.KindPrivate {
+		return r.readGrants(ctx, pair.Live)
+	}
+	d, err := r.read(ctx, pair.Live, &pair.Wanted.Access)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.details[pair.Live.ID] = d
+	return nil
 }
 
 // read completes a live resource, with no more calls than it takes to compare

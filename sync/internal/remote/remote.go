@@ -26,16 +26,19 @@ type Options struct {
 
 // Remote is one run's view of an organisation.
 type Remote struct {
-	Domains []pangolin.Domain
-	Sites   []pangolin.Site
-	Roles   []pangolin.Role
-	Users   []pangolin.User
+	Domains  []pangolin.Domain
+	Sites    []pangolin.Site
+	Roles    []pangolin.Role
+	Users    []pangolin.User
+	Machines []pangolin.Machine
 
 	client    *pangolin.Client
 	options   Options
 	siteNames map[int]string
 	// rows is the latest list. It is replaced only between concurrent phases.
 	rows map[int]*pangolin.Row
+	// private is the same for private resources. It is nil until they are listed.
+	private map[int]*pangolin.PrivateResource
 
 	mu      sync.Mutex
 	details map[int]*details
@@ -91,7 +94,7 @@ func (r *Remote) Live() []*plan.Live {
 	for _, row := range r.rows {
 		live = append(live, r.liveOf(row))
 	}
-	return live
+	return append(live, r.livePrivate()...)
 }
 
 func (r *Remote) byIdentifier() map[string]*pangolin.Row {

@@ -7,17 +7,23 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
-// content digests the wanted resource and its list row. It leaves out the
-// health, which changes by itself.
-func (e Evidence) content(wanted *plan.Resource, row *pangolin.Row) string {
-	steady := *row
+// steadyRow returns a list row without the health, which changes by itself.
+func (e Evidence) steadyRow(ref plan.Ref) any {
+	if ref.Kind == plan.KindPrivate {
+		return e.PrivateRow(ref.ID)
+	}
+	steady := *e.Row(ref.ID)
 	steady.Health = ""
+	return &steady
+}
+
+// content digests the wanted resource and its list row.
+func (e Evidence) content(wanted *plan.Resource, ref plan.Ref) string {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{wanted, &steady}) // plain data always encodes
+	_ = json.NewEncoder(hash).Encode([]any{wanted, e.steadyRow(ref)}) // plain data always encodes
 	if values := wanted.MaskedValues(); len(values) > 0 {
 		mac := hmac.New(sha256.New, []byte(e.APIKey))
 		fmt.Fprintf(mac, "%q", values)
@@ -39,7 +45,11 @@ func (e Evidence) digest(content string, sources []string) string {
 
 // secretRecords digests the version of each wanted secret with Pangolin's id for
 // the live one. That id changes whenever anyone sets the secret.
-func secretRecords(wanted *plan.Resource, row *pangolin.Row) (records [3]string) {
+func (e Evidence) secretRecords(wanted *plan.Resource, ref plan.Ref) (records [3]string) {
+	if ref.Kind == plan.KindPrivate {
+		return records
+	}
+	row := e.Row(ref.ID)
 	for i, id := range []int{row.PasswordID, row.PincodeID, row.HeaderAuthID} {
 		if secret := *wanted.Access.Secrets()[i]; secret != nil && id != 0 {
 			records[i] = shortSum(fmt.Sprint(id, " ", secret.Version))

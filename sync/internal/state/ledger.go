@@ -33,6 +33,8 @@ type Ledger struct {
 	stored *corev1.ConfigMap
 	// exists is set if the cluster had a valid ledger, or is to get one.
 	exists bool
+	// unsaved is set when the ledger must be saved before Pangolin is written to.
+	unsaved bool
 }
 
 // document is the ledger as it is stored.
@@ -43,6 +45,8 @@ type document struct {
 	Resources map[entryKey]entry `json:"resources"`
 	// Unconfirmed is explained at [Ledger.Unconfirmed].
 	Unconfirmed []entryKey `json:"unconfirmed,omitempty"`
+	// Private is explained at [Ledger.HasPrivate].
+	Private bool `json:"private,omitempty"`
 	// NewtSites is explained at [Ledger.HadCredentials].
 	NewtSites []int `json:"newtSites,omitempty"`
 }

@@ -25,8 +25,8 @@ func TestLedgerOf10000FitsAConfigMap(t *testing.T) {
 		live := &plan.Live{Resource: wanted, ID: 1_000_000 + i*7}
 		p.Hosts = append(p.Hosts, plan.Host{State: plan.InSync, Wanted: &wanted, Live: live})
 	}
-	row := func(ref plan.Ref) *pangolin.Row {
-		return &pangolin.Row{ID: ref.ID, PasswordID: ref.ID, PincodeID: ref.ID + 1, HeaderAuthID: ref.ID + 2}
+	row := func(id int) *pangolin.Row {
+		return &pangolin.Row{ID: id, PasswordID: id, PincodeID: id + 1, HeaderAuthID: id + 2}
 	}
 	ledger := Ledger{document: emptyDocument("acme")}
 	ledger.record(Review{evidence: Evidence{Row: row}}, &p, nil)

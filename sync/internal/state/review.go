@@ -14,8 +14,9 @@ import (
 // Evidence is what the ledger's entries are checked against. An entry counts
 // only while all that it was made from is unchanged, so a stale one does no harm.
 type Evidence struct {
-	// Row returns a resource as Pangolin last listed it.
-	Row func(plan.Ref) *pangolin.Row
+	// Row and PrivateRow return a resource as Pangolin last listed it.
+	Row        func(id int) *pangolin.Row
+	PrivateRow func(id int) *pangolin.PrivateResource
 	// Sources are indexed by their IDs.
 	Sources map[string]*desired.Source
 	// APIKey keeps the values of masked headers from being guessed from a digest.
@@ -42,9 +43,8 @@ func (l *Ledger) Review(pairs []plan.Pair, evidence Evidence) Review {
 	}
 	for i, pair := range pairs {
 		live, wanted := *pair.Live, &pair.Wanted.Resource
-		row := evidence.Row(live.Ref())
-		review.contents[live.Ref()] = evidence.content(wanted, row)
-		for n, record := range secretRecords(wanted, row) {
+		review.contents[live.Ref()] = evidence.content(wanted, live.Ref())
+		for n, record := range evidence.secretRecords(wanted, live.Ref()) {
 			if record != "" && record == l.entry(pair).Secrets[n] {
 				*live.Access.Secrets()[n] = *wanted.Access.Secrets()[n]
 			}
@@ -84,7 +84,7 @@ func (l *Ledger) SkipUnchanged(review Review, audit int) Review {
 // BeforeWrite saves what the next run needs if this one is killed. It clears the
 // digests of the resources that are about to change, so that they are read again.
 func (l *Ledger) BeforeWrite(ctx context.Context, p *plan.Plan) error {
-	changed := false
+	changed := l.unsaved
 	for i := range p.Changes {
 		if p.Changes[i].Action != plan.Delete && !l.exists {
 			l.exists, changed = true, true
@@ -150,9 +150,8 @@ func (r Review) inSync(known entry, host plan.Host, change *plan.Change, round i
 	// The list after the writes may show a dashboard edit that the plan never
 	// saw, so it is trusted only for what this run wrote.
 	if change != nil || !existed {
-		row := r.evidence.Row(ref)
-		content = r.evidence.content(host.Wanted, row)
-		for i, record := range secretRecords(host.Wanted, row) {
+		content = r.evidence.content(host.Wanted, ref)
+		for i, record := range r.evidence.secretRecords(host.Wanted, ref) {
 			if !existed || !plan.Equal(*change.Before.Access.Secrets()[i], *change.After.Access.Secrets()[i]) {
 				known.Secrets[i] = record
 			}

@@ -22,7 +22,8 @@ func (l *Ledger) Unconfirmed(owned []*plan.Live, wanted []plan.Wanted) []*plan.L
 	}
 	askedFor := make(map[string]bool, len(wanted))
 	for i := range wanted {
-		askedFor[wanted[i].Identifier] = true
+		// The config file asks for its networks in any cluster.
+		askedFor[wanted[i].Identifier] = wanted[i].Namespace != plan.ConfigNamespace
 	}
 	if slices.ContainsFunc(owned, func(live *plan.Live) bool { return askedFor[live.Identifier] }) {
 		return nil

@@ -1,0 +1,138 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// closedHTTPPort is the backend port of a closed private host. Pangolin keeps
+// ports 80 and 443 of such a host open, and always admits the Admin role.
+const closedHTTPPort = 9 // the discard port
+
+// SitesHavePrivate reports whether the organisation has a private resource on
+// any site. It makes no request: a site's count of resources includes them.
+func (r *Remote) SitesHavePrivate() bool {
+	public := map[int]int{}
+	for _, row := range r.rows {
+		counted := map[int]bool{}
+		for _, target := range row.Targets {
+			if !counted[target.SiteID] {
+				counted[target.SiteID] = true
+				public[target.SiteID]++
+			}
+		}
+	}
+	return slices.ContainsFunc(r.Sites, func(site pangolin.Site) bool { return site.Resources > public[site.ID] })
+}
+
+// ListPrivate adds the private resources to the view, without their grants.
+func (r *Remote) ListPrivate(ctx context.Context) error {
+	rows, err := r.client.PrivateResources(ctx)
+	if err != nil {
+		return err
+	}
+	r.private = make(map[int]*pangolin.PrivateResource, len(rows))
+	for i := range rows {
+		slices.Sort(rows[i].SiteIDs)
+		r.private[rows[i].ID] = &rows[i]
+	}
+	return nil
+}
+
+// PrivateListed reports whether the view has the private resources.
+func (r *Remote) PrivateListed() bool { return r.private != nil }
+
+// ListMachines adds the machines to the view.
+func (r *Remote) ListMachines(ctx context.Context) (err error) {
+	r.Machines, err = r.client.Machines(ctx)
+	return err
+}
+
+// PrivateRow returns a private resource as last listed, or nil.
+func (r *Remote) PrivateRow(id int) *pangolin.PrivateResource { return r.private[id] }
+
+func (r *Remote) livePrivate() []*plan.Live {
+	live := make([]*plan.Live, 0, len(r.private))
+	for _, row := range r.private {
+		live = append(live, r.liveOfPrivate(row))
+	}
+	return live
+}
+
+func (r *Remote) liveOfPrivate(row *pangolin.PrivateResource) *plan.Live {
+	private := &plan.Private{
+		Mode: plan.PrivateMode(row.Mode), Destination: row.Destination, Sites: []string{},
+		TCPPorts: portsOf(row.TCPPorts), UDPPorts: portsOf(row.UDPPorts), ICMP: !bool(row.DisableICMP),
+	}
+	for _, id := range row.SiteIDs {
+		private.Sites = append(private.Sites, r.siteName(id))
+	}
+	slices.Sort(private.Sites)
+	live := &plan.Live{ID: row.ID, Resource: plan.Resource{
+		Kind: plan.KindPrivate, Identifier: row.NiceID, Name: row.Name, Enabled: bool(row.Enabled),
+		Access: plan.Access{SSO: true}, Targets: []plan.Target{}, Private: private,
+	}}
+	for _, label := range row.Labels {
+		live.Labels = append(live.Labels, label.Name)
+	}
+
+	name := cmp.Or(row.Alias, row.FullDomain, row.Destination)
+	switch private.Mode {
+	case plan.PrivateHost:
+		name = cmp.Or(row.Alias, row.Destination)
+	case plan.PrivateNetwork:
+		name = live.Name
+	case plan.PrivateHTTP:
+		name, live.SSL, private.Scheme = row.FullDomain, bool(row.SSL), row.Scheme
+		private.TCPPorts, private.UDPPorts, private.ICMP = plan.Ports(strconv.Itoa(row.DestinationPort)), "", false
+		if !live.Enabled && row.DestinationPort == closedHTTPPort {
+			private.TCPPorts = ""
+		}
+	default:
+		live.Unsupported = true
+	}
+	live.Key = plan.PrivateKey(name)
+	return live
+}
+
+// portsOf keeps text that it cannot read, which then differs from any wanted ports.
+func portsOf(text string) plan.Ports {
+	ports, err := plan.ParsePorts(text)
+	if err != nil {
+		return plan.Ports(text)
+	}
+	return ports
+}
+
+// readGrants completes a live private resource.
+func (r *Remote) readGrants(ctx context.Context, live *plan.Live) error {
+	grantees, err := r.client.PrivateGrantees(ctx, live.ID)
+	if err != nil {
+		return err
+	}
+	access := plan.Access{SSO: true, Blocked: live.Access.Blocked}
+	for _, role := range grantees.Roles {
+		access.Roles = append(access.Roles, role.Name)
+	}
+	for _, user := range grantees.Users {
+		access.Users = append(access.Users, plan.User{ID: user.ID, Name: user.Username})
+	}
+	for _, granted := range grantees.Machines {
+		name := fmt.Sprintf("%s #%d", granted.Name, granted.ID) // only the list of machines has identifiers
+		if i := slices.IndexFunc(r.Machines, func(m pangolin.Machine) bool { return m.ID == granted.ID }); i >= 0 {
+			name = r.Machines[i].NiceID
+		}
+		access.Machines = append(access.Machines, name)
+	}
+	slices.Sort(access.Roles)
+	slices.Sort(access.Machines)
+	slices.SortFunc(access.Users, func(a, b plan.User) int { return cmp.Compare(a.ID, b.ID) })
+	live.Access = access
+	return nil
+}
