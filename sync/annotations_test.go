@@ -113,6 +113,7 @@ func TestEveryKeyHasACase(t *testing.T) {
 	tested := map[string]func(*testing.T){
 		"expose": TestExposeKey, "access": TestAccessLeftToTheDashboard,
 		"public": TestPortKeys, "proxy-port": TestPortKeys, "proxy-protocol": TestPortKeys,
+		"private": TestValidatePrivateSources, "alias": TestValidatePrivateSources, "machines": TestValidatePrivateSources,
 		"resource-id": TestMigrate, "resource-ids": TestMigrate, "password-hash": TestMigrate, "pincode-hash": TestMigrate,
 	}
 	for _, c := range keyCases(keyFacts{}) {
