@@ -97,7 +97,12 @@ func TestAlertsUseRealMetrics(t *testing.T) {
 	})
 	stop()
 
-	selectors := regexp.MustCompile(`(pangolin_sync_\w+)(?:\{(.*?)\})?`).FindAllStringSubmatch(readFile(t, "examples/prometheus/alerts.yaml"), -1)
+	dashboard := strings.NewReplacer(`owner=~\"$owner\",`, "", `owner=~\"$owner\"`, "", `\"`, `"`).Replace(readFile(t, "examples/prometheus/grafana-dashboard.json"))
+	selectors := regexp.MustCompile(`(pangolin_sync_\w+)(?:\{(.*?)\})?`).FindAllStringSubmatch(readFile(t, "examples/prometheus/alerts.yaml")+dashboard, -1)
+	// These need a health check and a tunnel. TestGaugesOfHostsAndSites checks them.
+	selectors = slices.DeleteFunc(selectors, func(selector []string) bool {
+		return selector[1] == "pangolin_sync_host_healthy" || selector[1] == "pangolin_sync_site_online"
+	})
 	if len(selectors) == 0 {
 		t.Fatal("the alerts name no metric")
 	}

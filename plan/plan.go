@@ -22,6 +22,8 @@ type Plan struct {
 	// Hosts has every wanted host, changed or not, and every resource of the
 	// owner's in the namespaces that the run covers.
 	Hosts []Host `json:"-"`
+	// SiteOnline says of each site that has a tunnel whether it was connected.
+	SiteOnline map[string]bool `json:"-"`
 }
 
 // Action is the kind of a change.

@@ -49,7 +49,7 @@ func (r run) explain(ctx context.Context, request inspect.Request, found survey)
 		return nil, err
 	}
 
-	e := inspect.Explain(request, resources, siteStates(found.remote.Sites))
+	e := inspect.Explain(request, resources, onlineSites(found.remote.Sites))
 	if e.Resource == nil {
 		noteSimilarHost(e, request.Key, found.remote.Live())
 	} else if len(e.Resource.Sources) > 0 {

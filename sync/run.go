@@ -86,6 +86,7 @@ func (r run) propose(ctx context.Context, ledger state.Ledger) (proposal, error)
 	}
 	proposed, err := r.proposePublish(ctx, ledger)
 	if err == nil {
+		proposed.plan.SiteOnline = onlineSites(proposed.remote.Sites)
 		proposed.plan.Report(r.unmanagedFeatures(ctx, proposed.remote, proposed.plan)...)
 	}
 	return proposed, err

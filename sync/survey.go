@@ -170,17 +170,13 @@ func addDetails(ctx context.Context, org *remote.Remote, resources []*inspect.Re
 	return nil
 }
 
-// siteStates says of each site with a tunnel whether it is online.
-func siteStates(sites []pangolin.Site) map[string]string {
-	states := map[string]string{}
+// onlineSites says of each site with a tunnel whether it is online.
+func onlineSites(sites []pangolin.Site) map[string]bool {
+	online := map[string]bool{}
 	for _, site := range sites {
-		switch {
-		case site.Online == nil:
-		case bool(*site.Online):
-			states[site.NiceID] = inspect.Online
-		default:
-			states[site.NiceID] = inspect.Offline
+		if site.Online != nil {
+			online[site.NiceID] = bool(*site.Online)
 		}
 	}
-	return states
+	return online
 }

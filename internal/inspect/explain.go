@@ -64,7 +64,7 @@ type Refusal struct {
 
 // Explain follows a request through Traefik's routes and Pangolin's checks. The
 // resources are those on [Request.Keys], with their details.
-func Explain(request Request, resources []*Resource, siteStates map[string]string) *Explanation {
+func Explain(request Request, resources []*Resource, siteOnline map[string]bool) *Explanation {
 	e := &Explanation{FormatVersion: plan.FormatVersion, URL: request.String()}
 	if request.IP.IsValid() {
 		e.IP = request.IP.String()
@@ -84,7 +84,7 @@ func Explain(request Request, resources []*Resource, siteStates map[string]strin
 	})
 	e.Resource = live[0]
 	e.noteHiddenState(request, live)
-	if e.findRoute(request, live, siteStates) {
+	if e.findRoute(request, live, siteOnline) {
 		e.checkAccess(request)
 		e.Why += e.targetTrouble()
 	}
@@ -111,7 +111,7 @@ func (e *Explanation) noteHiddenState(request Request, live []*Resource) {
 }
 
 // findRoute sets the route and its targets, or else the verdict.
-func (e *Explanation) findRoute(request Request, live []*Resource, siteStates map[string]string) (found bool) {
+func (e *Explanation) findRoute(request Request, live []*Resource, siteOnline map[string]bool) (found bool) {
 	enabled := slices.DeleteFunc(slices.Clone(live), func(r *Resource) bool { return !r.Live.Enabled })
 	// A host with TLS also answers plain HTTP, with a redirect. One without does not answer HTTPS.
 	listening := slices.DeleteFunc(slices.Clone(enabled), func(r *Resource) bool { return request.Scheme == "https" && !r.Live.SSL })
@@ -131,7 +131,7 @@ func (e *Explanation) findRoute(request Request, live []*Resource, siteStates ma
 	}
 
 	best := matches[0]
-	e.Targets = best.targets(siteStates)
+	e.Targets = best.targets(siteOnline)
 	if best.resource.Live.Kind == plan.KindHost {
 		e.Route = &best.route
 	}
@@ -184,7 +184,7 @@ func (e *Explanation) targetTrouble() string {
 		return ""
 	case !slices.ContainsFunc(e.Targets, func(t Target) bool { return t.InUse }):
 		return " But no target is healthy, so Traefik answers 503."
-	case !slices.ContainsFunc(e.Targets, func(t Target) bool { return t.InUse && t.SiteState != Offline }):
+	case !slices.ContainsFunc(e.Targets, func(t Target) bool { return t.InUse && t.SiteState != offline }):
 		return " But every site of the route is offline, so the request gets no answer."
 	}
 	return ""

@@ -12,11 +12,19 @@ import (
 // defaultPriority has Pangolin work a route's priority out from its kind of match.
 const defaultPriority = 100
 
-// Site states, besides "" for a site that has no tunnel.
-const (
-	Online  = "online"
-	Offline = "offline"
-)
+const offline = "offline"
+
+// siteState returns "" for a site that has no tunnel.
+func siteState(siteOnline map[string]bool, site string) string {
+	online, hasTunnel := siteOnline[site]
+	switch {
+	case !hasTunnel:
+		return ""
+	case online:
+		return "online"
+	}
+	return offline
+}
 
 // Target is a backend of the route that takes the request.
 type Target struct {
@@ -95,24 +103,24 @@ func traefikPriority(route plan.Route) int {
 
 // targets returns those that share the route. Targets on offline sites stay in
 // use unless another site of the route is online.
-func (m match) targets(siteStates map[string]string) (targets []Target) {
+func (m match) targets(siteOnline map[string]bool) (targets []Target) {
 	anyOnline := false
 	for _, t := range m.resource.Live.Targets {
 		if pathFields(t.Route) != pathFields(m.route) {
 			continue
 		}
-		target := Target{Address: t.Address(), Site: t.Site, SiteState: siteStates[t.Site], Disabled: t.Disabled}
+		target := Target{Address: t.Address(), Site: t.Site, SiteState: siteState(siteOnline, t.Site), Disabled: t.Disabled}
 		if t.Health != nil {
 			target.Health = cmp.Or(m.resource.Health[Backend{t.Site, t.Host, t.Port}], "unknown")
 		}
 		// Pangolin ignores the health of a port's targets.
 		usable := m.resource.Live.Kind == plan.KindPort || target.Health != "unhealthy" && t.Scheme != ""
 		target.InUse = usable && !t.Disabled
-		anyOnline = anyOnline || !t.Disabled && target.SiteState != Offline
+		anyOnline = anyOnline || !t.Disabled && target.SiteState != offline
 		targets = append(targets, target)
 	}
 	for i := range targets {
-		if anyOnline && targets[i].SiteState == Offline {
+		if anyOnline && targets[i].SiteState == offline {
 			targets[i].InUse = false
 		}
 	}

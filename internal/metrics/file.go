@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// maxFile is far more than we ever write.
-const maxFile = 1 << 20
+// maxFile has room for the gauges of 100,000 hosts.
+const maxFile = 64 << 20
 
 // WriteFile replaces a file with the gauges, atomically.
 func (m *Metrics) WriteFile(path string) error {
@@ -48,7 +48,7 @@ func (m *Metrics) Restore(path string) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, name := range []string{lastSuccess, hosts, problems} {
+	for _, name := range append(perHostAndSite(), lastSuccess, hosts, problems) {
 		for _, metric := range families[name].GetMetric() {
 			labels := prometheus.Labels{}
 			for _, label := range metric.GetLabel() {

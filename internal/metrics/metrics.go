@@ -45,6 +45,8 @@ type Metrics struct {
 	// mu keeps a scrape from seeing parts of two runs.
 	mu     sync.Mutex
 	gauges map[string]*prometheus.GaugeVec
+	// complete is set if the last run gave every gauge its values.
+	complete bool
 }
 
 // New returns gauges that have no values yet.
@@ -62,6 +64,11 @@ func New(owner string) *Metrics {
 	add(problems, "Problems by severity, after the last run that made a plan.", "severity")
 	add(requests, "Requests to Pangolin in the last run, retries included.")
 	add(retries, "Requests to Pangolin in the last run that were retries.")
+	// The label is not "namespace", because Prometheus uses that for the Pod's own.
+	add(hostPublic, "1 if the host or port admits some visitor with no login.", "host", "source_namespace")
+	add(hostHealthy, "1 if all the checked targets of the host pass. Absent if none is checked.", "host", "source_namespace")
+	add(hostOnline, "1 if an enabled target of the host is on a site that is not offline.", "host", "source_namespace")
+	add(siteOnline, "1 if the tunnel of a site that the owner's hosts use is connected.", "site")
 	return m
 }
 
@@ -78,6 +85,7 @@ func (m *Metrics) Record(run Run) {
 	set(duration, run.End.Sub(run.Start).Seconds())
 	set(requests, float64(run.Requests))
 	set(retries, float64(run.Retries))
+	m.complete = run.Succeeded && run.Plan != nil
 	set(success, 0)
 	if run.Succeeded {
 		set(success, 1)
@@ -105,6 +113,7 @@ func (m *Metrics) Record(run Run) {
 	for _, host := range run.Plan.Hosts {
 		m.gauges[hosts].WithLabelValues(string(host.State)).Inc()
 	}
+	m.recordHosts(run.Plan)
 	for _, severity := range []plan.Severity{plan.Error, plan.Warning} {
 		set(problems, float64(run.Plan.Count(severity)), string(severity))
 	}
@@ -114,6 +123,7 @@ func (m *Metrics) Record(run Run) {
 func (m *Metrics) Reset() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.complete = false
 	for _, gauge := range m.gauges {
 		gauge.Reset()
 	}

@@ -127,7 +127,8 @@ func TestAFailedRunLeavesThePushedSuccess(t *testing.T) {
 			data, _ := io.ReadAll(r.Body)
 			request, body = fmt.Sprint(r.Method, " ", r.URL.Path, " ", user, ":", password), string(data)
 		})
-		if want := "POST /gateway/metrics/job/pangolin-sync/owner/prod pusher:hunter/2"; err != nil || request != want {
+		method := map[bool]string{true: "PUT", false: "POST"}[run.Succeeded]
+		if want := method + " /gateway/metrics/job/pangolin-sync/owner/prod pusher:hunter/2"; err != nil || request != want {
 			t.Errorf("got %q and %v, want %q", request, err, want)
 		}
 		if !strings.Contains(body, "last_run_success") || strings.Contains(body, "last_success_timestamp") != run.Succeeded {

@@ -34,12 +34,19 @@ func ParsePushgateway(text string) (*Pushgateway, error) {
 	return &Pushgateway{address: address.String(), user: user}, nil
 }
 
-// Push sends the gauges that have values. The Pushgateway keeps the others.
+// Push sends the gauges that have values. After a failed run the Pushgateway keeps
+// the others. After a successful one it drops them, since their hosts are gone.
 func (m *Metrics) Push(ctx context.Context, to *Pushgateway) error {
 	pusher := push.New(to.address, job).Grouping(ownerLabel, m.owner).Collector(m).Client(pushClient{})
 	if to.user != nil {
 		password, _ := to.user.Password()
 		pusher.BasicAuth(to.user.Username(), password)
+	}
+	m.mu.Lock()
+	complete := m.complete
+	m.mu.Unlock()
+	if complete {
+		return pusher.PushContext(ctx)
 	}
 	return pusher.AddContext(ctx)
 }

@@ -47,3 +47,44 @@ groups:
         annotations:
           summary: Every run for {{ $labels.owner }} changes something.
           description: Something else may be undoing its work, such as a second cluster with the same owner.
+
+  - name: pangolin-sync-hosts
+    rules:
+      - alert: PangolinSiteOffline
+        expr: max by (owner, site) (pangolin_sync_site_online) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The site {{ $labels.site }} is offline.
+          description: Check that its Newt runs and can reach Pangolin.
+
+      # One alert for each owner, because one site can take many hosts with it.
+      - alert: PangolinHostsOffline
+        expr: count by (owner) (max by (owner, host) (pangolin_sync_host_online) == 0)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} hosts of {{ $labels.owner }} have no site that is online."
+          description: Nobody can reach them. `pangolin-sync plan` names them and their sites.
+
+      - alert: PangolinHostUnhealthy
+        expr: max by (owner, host, source_namespace) (pangolin_sync_host_healthy) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A target of {{ $labels.host }} fails its health check.
+          description: "`pangolin-sync explain {{ $labels.host }}` shows the targets."
+
+      # It fires for an hour. After the first install, it fires for every public host.
+      - alert: PangolinHostBecamePublic
+        expr: |
+          max by (owner, host, source_namespace) (pangolin_sync_host_public) == 1
+          unless on (owner, host) last_over_time(pangolin_sync_host_public[1d] offset 1h) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.host }} now admits visitors with no login."
+          description: "`pangolin-sync status --public --host {{ $labels.host }}` says why."

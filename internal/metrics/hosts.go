@@ -1,0 +1,70 @@
+package metrics
+
+import (
+	"github.com/pangolinsync/pangolin-sync/internal/inspect"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+const (
+	hostPublic  = prefix + "host_public"
+	hostHealthy = prefix + "host_healthy"
+	hostOnline  = prefix + "host_online"
+	siteOnline  = prefix + "site_online"
+)
+
+// perHostAndSite names the gauges that have a series for each host or site.
+func perHostAndSite() []string { return []string{hostPublic, hostHealthy, hostOnline, siteOnline} }
+
+// recordHosts replaces those gauges, so that a deleted host loses its series.
+// It needs no more than the lists that every run reads.
+func (m *Metrics) recordHosts(p *plan.Plan) {
+	for _, name := range perHostAndSite() {
+		m.gauges[name].Reset()
+	}
+	set := func(name string, on bool, labels ...string) {
+		value := 0.0
+		if on {
+			value = 1
+		}
+		// This fails only for a label that is not UTF-8, and Pangolin's JSON has none.
+		if gauge, err := m.gauges[name].GetMetricWithLabelValues(labels...); err == nil {
+			gauge.Set(value)
+		}
+	}
+	for _, host := range p.Hosts {
+		resource := inspect.Resource{Host: host}
+		current := resource.Current()
+		if current == nil {
+			continue
+		}
+		set(hostPublic, len(resource.WithoutLogin()) > 0, host.Key, host.Namespace)
+		if !current.Enabled {
+			continue // nobody expects it to answer
+		}
+		if health := host.Live.Health; health != "" && health != "unknown" {
+			set(hostHealthy, health == "healthy", host.Key, host.Namespace)
+		}
+		anyOnline := false
+		for _, site := range sitesOf(current) {
+			online, hasTunnel := p.SiteOnline[site]
+			anyOnline = anyOnline || online || !hasTunnel
+			if hasTunnel {
+				set(siteOnline, online, site)
+			}
+		}
+		set(hostOnline, anyOnline, host.Key, host.Namespace)
+	}
+}
+
+// sitesOf returns the sites that a resource sends visitors through.
+func sitesOf(resource *plan.Resource) (sites []string) {
+	for _, target := range resource.Targets {
+		if !target.Disabled {
+			sites = append(sites, target.Site)
+		}
+	}
+	if resource.Private != nil {
+		sites = append(sites, resource.Private.Sites...)
+	}
+	return sites
+}
