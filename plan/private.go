@@ -106,7 +106,10 @@ func (m *Matching) closeReplaced(pairs []Pair) (changes []Change) {
 	leaving := m.leaving()
 	for _, pair := range pairs {
 		if pair.Wanted.turnedPrivate && !leaving[pair.Live.Ref()] {
-			changes = append(changes, closeOnly(pair.Wanted, pair.Live)...)
+			for _, change := range closeOnly(pair.Wanted, pair.Live) {
+				change.Why = "closed, because its source is private"
+				changes = append(changes, change)
+			}
 		}
 	}
 	return changes

@@ -59,6 +59,7 @@ newt:
   affinity: {}
 
 # Lets Pangolin's clients reach private resources through the chart's Newt.
+# Networks go under config.networks.
 privateResources:
   enabled: false
 

@@ -28,6 +28,8 @@ to the Pod, so a run from a laptop can use the same file.
 {{- end -}}
 {{- end -}}
 {{- with .Values.policy }}{{ $_ := set $config "policy" . }}{{ end -}}
+{{- /* With namespaces, a run deletes the last network only if it has this key. */ -}}
+{{- if (.Values.privateResources).enabled }}{{ $_ := set $config "networks" list }}{{ end -}}
 {{- with .Values.namespaces }}{{ $_ := set $config "namespace" . }}{{ end -}}
 {{- range $key, $value := .Values.config }}
 {{- if not (kindIs "invalid" $value) }}{{ $_ := set $config $key $value }}{{ end -}}
@@ -64,6 +66,8 @@ Refuses a key under config that the Roles or the Pod would have to agree with.
 {{- range $key, $_ := .Values.config -}}
 {{- if and (eq $key "policy") $.Values.policy -}}
 {{- fail "config.policy and policy are both set; keep policy" -}}
+{{- else if and (eq $key "networks") (get $.Values.config $key) ($.Values.newt).enabled (not ($.Values.privateResources).enabled) -}}
+{{- fail "config.networks cannot be reached while the chart's Newt refuses clients; set privateResources.enabled" -}}
 {{- else if hasKey $values $key -}}
 {{- fail (printf "config.%s cannot be set; use the value %s" $key (get $values $key)) -}}
 {{- else if has $key $fixed -}}

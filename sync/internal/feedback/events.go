@@ -58,6 +58,8 @@ func describeChange(change plan.Change) (code, message string) {
 	code = map[plan.Action]string{plan.Create: "Created", plan.Update: "Updated", plan.Replace: "Replaced", plan.Adopt: "Adopted"}[change.Action]
 	message = code + " the Pangolin resource for " + change.Key
 	switch {
+	case change.CloseOnly && change.Why != "":
+		message = change.Key + " is " + change.Why
 	case change.CloseOnly:
 		message = "Closed " + change.Key + "; its other settings are left as they are until its errors are fixed"
 	case change.BecomesPublic():

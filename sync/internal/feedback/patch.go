@@ -51,6 +51,9 @@ func (w *writer) staleIDs(source *desired.Source) map[string]any {
 	}
 	ids, only := map[string]string{}, ""
 	for _, host := range w.hosts[source.ID()] {
+		if plan.ResourceAt(host.Key).Kind == plan.KindPrivate {
+			continue // migrate would take its id for that of a public resource
+		}
 		if host.Live == nil && host.State != plan.InSync && source.GetAnnotations()[desired.ResourceIDKey]+source.GetAnnotations()[desired.ResourceIDsKey] != "" {
 			return nil // they may name a resource that migrate is yet to adopt
 		}

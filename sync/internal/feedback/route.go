@@ -71,13 +71,19 @@ func (w *writer) routeParents(route *desired.Route, problems []plan.Problem) []g
 // unpublished says why Pangolin does not serve a parent's hosts as the route
 // has them, if it does not.
 func (w *writer) unpublished(route *desired.Route, parent *desired.Parent, problems []plan.Problem) *desired.Refusal {
+	keys := slices.Clone(parent.Keys)
+	for i, key := range keys {
+		if route.IsPrivate() && plan.ResourceAt(key).Kind == plan.KindHost {
+			keys[i] = plan.PrivateKey(key)
+		}
+	}
 	for _, problem := range problems {
-		if slices.Contains(parent.Keys, problem.Key) {
+		if slices.Contains(keys, problem.Key) {
 			return &desired.Refusal{Reason: problem.Reason, Message: problem.Key + ": " + problem.Message}
 		}
 	}
 	hosts := w.hosts[route.ID()]
-	for _, key := range parent.Keys {
+	for _, key := range keys {
 		switch i := slices.IndexFunc(hosts, func(host *plan.Host) bool { return host.Key == key }); {
 		case i >= 0 && hosts[i].State == plan.InSync:
 		case i >= 0 && hosts[i].State == plan.Held:
