@@ -10,6 +10,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync/internal/input"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/kube"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/state"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/tunnel"
 )
 
 // Verdict is how a check came out.
@@ -49,12 +50,16 @@ func (s *Syncer) Diagnose(ctx context.Context, options DiagnoseOptions) []Findin
 	o, report := &s.options, &doctor.Report{}
 	side, kubeErr := s.connectKube()
 
-	api := doctor.Pangolin{Report: report, Org: o.Pangolin.Org, Owner: o.Owner, Sites: o.Sites, ReadOnly: options.ReadOnly}
+	api := doctor.Pangolin{Report: report, Org: o.Pangolin.Org, Owner: o.Owner, Sites: o.Sites, Tunnels: o.tunnelSettings(), ReadOnly: options.ReadOnly}
 	api.Client = s.diagnoseSettings(ctx, report, side.cluster)
 	apiWorks := false
 	if api.Client != nil {
 		defer api.Client.Close()
 		apiWorks = api.Check(ctx)
+	}
+
+	if apiWorks {
+		diagnoseTunnels(ctx, api, side.store)
 	}
 
 	if kubeErr == nil && side.cluster != nil && options.As != "" {
@@ -117,6 +122,15 @@ func (s *Syncer) diagnoseSettings(ctx context.Context, report *doctor.Report, cl
 	return nil
 }
 
+func diagnoseTunnels(ctx context.Context, api doctor.Pangolin, store state.Store) {
+	if len(api.Tunnels.Domains) > 0 {
+		api.CheckDNS(ctx)
+	}
+	if api.Tunnels.Replicas > 0 {
+		api.CheckNewt(ctx, tunnel.Secret{Store: store})
+	}
+}
+
 // diagnoseSources sums up what a plan would say of the sources, and returns what
 // they need. If the API works, it also checks them against the organisation.
 func (s *Syncer) diagnoseSources(ctx context.Context, reader input.Reader, api doctor.Pangolin, apiWorks bool) desired.Needs {
@@ -139,6 +153,7 @@ func (s *Syncer) diagnoseSources(ctx context.Context, reader input.Reader, api d
 			api.Fail("sources", err)
 			return sources.Needs
 		}
+		org.SetSites(tunnel.WithMissing(api.Tunnels, org.Sites, org.Domains))
 		organisation = r.organisation(org, org.Live(), denied)
 	}
 	want := s.resolve(sources, organisation)

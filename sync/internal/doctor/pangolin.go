@@ -10,6 +10,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/tunnel"
 )
 
 // Pangolin checks the API key and the organisation.
@@ -19,6 +20,8 @@ type Pangolin struct {
 	Org, Owner string
 	// Sites are the default sites.
 	Sites []string
+	// Tunnels are the sites and domains that runs create.
+	Tunnels tunnel.Settings
 	// ReadOnly asks only for the key actions that a plan needs.
 	ReadOnly bool
 }
@@ -156,6 +159,9 @@ func (d Pangolin) CheckSitesOf(wanted []plan.Wanted, sites []pangolin.Site) {
 }
 
 func (d Pangolin) checkSite(sites []pangolin.Site, name string) {
+	if slices.Contains(d.Tunnels.SiteNames(), name) {
+		return // CheckNewt knows more about it
+	}
 	names := make([]string, len(sites))
 	for i := range sites {
 		names[i] = sites[i].NiceID
@@ -187,8 +193,8 @@ func (d Pangolin) checkDomains(ctx context.Context) bool {
 	}
 	if len(verified) > 0 {
 		d.Add("domains", Passed, "%s", text.Some(verified))
-	} else {
-		d.Add("domains", Failed, "the organisation has no verified domain, so no host can be published; add one in the dashboard")
+	} else if len(d.Tunnels.Domains) == 0 {
+		d.Add("domains", Failed, "the organisation has no verified domain, so no host can be published; add one in the dashboard, or with --domains")
 	}
 	if len(unverified) > 0 {
 		d.Add("domains", Warned, "not verified, and so not used: %s; set the DNS records that the dashboard shows", text.Some(unverified))

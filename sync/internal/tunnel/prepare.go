@@ -41,6 +41,13 @@ func Prepare(settings Settings, live Live, objection Objection) Setup {
 	return s
 }
 
+// WithMissing adds the sites and domains that an apply would create.
+func WithMissing(settings Settings, sites []pangolin.Site, domains []pangolin.Domain) ([]pangolin.Site, []pangolin.Domain) {
+	live := Live{Sites: sites, Domains: domains, Credentials: map[int]Credentials{}}
+	live = Prepare(settings, live, func(pangolin.Site) string { return "the Secret was not read" }).Live
+	return live.Sites, live.Domains
+}
+
 func (s *Setup) prepareDomain(name string) {
 	if hasDomain(s.Live.Domains, name) {
 		return
