@@ -64,11 +64,11 @@ func withCause(ctx context.Context, err error) error {
 // connectKube chooses between the files and a cluster. It makes no request.
 func (s *Syncer) connectKube() (kubeSide, error) {
 	o := &s.options
-	if len(o.Files) > 0 {
-		files := input.Files{Paths: o.Files, Stdin: o.Stdin, Namespace: "default"}
-		if len(o.Namespaces) == 1 {
-			files.Namespace = o.Namespaces[0]
-		}
+	files := input.Files{Paths: o.Files, Stdin: o.Stdin, Namespace: "default"}
+	if len(o.Namespaces) == 1 {
+		files.Namespace = o.Namespaces[0]
+	}
+	if len(o.Files) > 0 && !o.WithCluster {
 		return kubeSide{reader: files}, nil
 	}
 	cluster, err := kube.Connect(kube.Options{
@@ -77,7 +77,11 @@ func (s *Syncer) connectKube() (kubeSide, error) {
 	if err != nil {
 		return kubeSide{}, err
 	}
-	return s.sideOf(cluster), nil
+	side := s.sideOf(cluster)
+	if o.WithCluster {
+		side.reader = input.Overlay{Files: files, Cluster: input.Cluster(s.viewOf(cluster))}
+	}
+	return side, nil
 }
 
 func (s *Syncer) sideOf(cluster *kube.Cluster) kubeSide {

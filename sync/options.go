@@ -29,6 +29,8 @@ type Options struct {
 	Files               []string
 	Stdin               io.Reader
 	Kubeconfig, Context string
+	// WithCluster takes from the cluster whatever Files lack. It is only for plans.
+	WithCluster bool
 	// Namespaces are those to read and to delete in. Empty means all of them.
 	Namespaces                []string
 	IngressClasses            []string
@@ -144,6 +146,7 @@ func (o *Options) check() error {
 			fault(!exists, "Gateways or Ingress classes are given for the upstream %q, which is not in Upstreams; add it", name)
 		}
 	}
+	fault(o.WithCluster && len(o.Files) == 0, "--with-cluster needs manifests to put on top of the cluster; add -f, or leave it out")
 	fault(o.Concurrency < 1, "--concurrency is %d; use 1 or more", o.Concurrency)
 	fault(o.Audit < 0, "--audit is %d; use 0 or more", o.Audit)
 	fault(min(o.Timeout, o.LockTimeout, o.Pangolin.Timeout) < 0, "a timeout is negative; use a duration such as 30s")
@@ -164,7 +167,7 @@ func (o *Options) require(goal Goal) error {
 		{len(o.defaultSites()) == 0 && goal != Destroy, "--site is not set; give the identifier of the site that reaches the cluster, or pass --newt-replicas to have sites created"},
 		{o.Owner == "", "--owner is not set; choose a name for this cluster, such as prod, and keep it"},
 		{o.Pangolin.Key+o.KeyFile+o.KeySecret == "", "there is no API key; set PANGOLIN_API_KEY, --api-key-file or --pangolin-api-key-secret"},
-		{o.KeySecret != "" && len(o.Files) > 0, "--pangolin-api-key-secret needs a cluster, and -f never contacts one; set PANGOLIN_API_KEY or --api-key-file"},
+		{o.KeySecret != "" && len(o.Files) > 0 && !o.WithCluster, "--pangolin-api-key-secret needs a cluster, and -f never contacts one; set PANGOLIN_API_KEY or --api-key-file"},
 		{goal == Destroy && o.Stop != "" && len(o.Files) > 0, "--stop needs a cluster, and -f never contacts one; remove one of them"},
 	} {
 		if setting.missing {

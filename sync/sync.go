@@ -72,6 +72,9 @@ func (s *Syncer) Plan(ctx context.Context, goal Goal) (Result, error) {
 // an error. Once ctx is done it starts no further change, and gives those under
 // way a short while to finish.
 func (s *Syncer) Apply(ctx context.Context, goal Goal, approve func(*plan.Plan) error) (Result, error) {
+	if s.options.WithCluster {
+		return Result{}, errors.New("--with-cluster is only for plan; apply the manifests to the cluster first, then apply without -f")
+	}
 	if approve == nil {
 		approve = func(*plan.Plan) error { return nil }
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,9 @@ func (a *app) plan() *cobra.Command {
   # A chart before it is installed, with the settings in a file
   helm template shop ./chart | pangolin-sync plan --config pangolin-sync.yaml -f - -n shop
 
+  # A pull request: these files, on top of what the cluster has
+  pangolin-sync plan -f k8s/ --with-cluster -n shop
+
   # One host, without reading the details of the others
   pangolin-sync plan --host shop.example.com
 
@@ -35,6 +39,9 @@ func (a *app) plan() *cobra.Command {
 			syncer, err := a.setUp(cmd, nil)
 			if err != nil {
 				return err
+			}
+			if a.settings.WithCluster && out != "" {
+				return errors.New("a plan made with --with-cluster cannot be applied, so it cannot be saved; remove --out")
 			}
 			p, err := a.makePlan(cmd.Context(), syncer)
 			if err != nil {
@@ -51,6 +58,7 @@ func (a *app) plan() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 when there are changes")
 	cmd.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for apply")
+	cmd.Flags().BoolVar(&a.settings.WithCluster, "with-cluster", false, "with -f, take from the cluster whatever the files lack")
 	return a.withHostFlag(cmd)
 }
 

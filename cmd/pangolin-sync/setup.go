@@ -112,7 +112,7 @@ func (s *settings) complete(flags *pflag.FlagSet, config *configFile) error {
 		}
 	}
 	if !flags.Changed("prune") {
-		s.Prune = len(s.Files) == 0
+		s.Prune = len(s.Files) == 0 || s.WithCluster
 	}
 	s.ClusterIP, s.Rolling = s.targetAddress == "cluster-ip", s.refresh == "rolling"
 	s.Pangolin.Key, s.Pangolin.UserAgent = os.Getenv("PANGOLIN_API_KEY"), "pangolin-sync/"+buildVersion()

@@ -1,0 +1,104 @@
+package source
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// ReadClusterWith returns the cluster's objects as they would be once the
+// manifests were applied: each manifest replaces the object with its name.
+func ReadClusterWith(ctx context.Context, view View, manifests *Objects) (*Objects, error) {
+	view.Gateways = slices.Concat(view.Gateways, parentGateways(manifests))
+	all := kinds()
+	for i, k := range all {
+		if k.isNeeded != nil && k.isNeeded(manifests) {
+			all[i].isNeeded = nil
+		}
+	}
+	objects, err := readCluster(ctx, view, all)
+	if err != nil {
+		return nil, err
+	}
+
+	// Reflection finds every list, so that a new kind cannot be forgotten here.
+	inCluster, inFiles := reflect.ValueOf(objects).Elem(), reflect.ValueOf(manifests).Elem()
+	for i := range inCluster.NumField() {
+		list := inCluster.Field(i)
+		if list.Kind() == reflect.Slice && list.Type().Elem().Implements(reflect.TypeFor[metav1.Object]()) {
+			overlay(list, inFiles.Field(i))
+		}
+	}
+	objects.Warnings = append(objects.Warnings, manifests.Warnings...)
+	return objects, nil
+}
+
+// overlay puts the manifests into a list of objects of the same kind.
+func overlay(list, manifests reflect.Value) {
+	nameOf := func(item reflect.Value) types.NamespacedName {
+		object := item.Interface().(metav1.Object)
+		return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+	}
+	places := map[types.NamespacedName]int{}
+	for i, item := range list.Seq2() {
+		places[nameOf(item)] = int(i.Int())
+	}
+	for _, manifest := range manifests.Seq2() {
+		place, exists := places[nameOf(manifest)]
+		if !exists {
+			list.Set(reflect.Append(list, manifest))
+			continue
+		}
+		keepServerFields(manifest, list.Index(place))
+		list.Index(place).Set(manifest)
+	}
+}
+
+// keepServerFields copies what an apply does not change. An object's age, for
+// example, decides which namespace gets a host.
+func keepServerFields(manifest, stored reflect.Value) {
+	object, old := manifest.Interface().(metav1.Object), stored.Interface().(metav1.Object)
+	object.SetCreationTimestamp(old.GetCreationTimestamp())
+	object.SetUID(old.GetUID())
+	if status := manifest.Elem().FieldByName("Status"); status.IsValid() {
+		status.Set(stored.Elem().FieldByName("Status"))
+	}
+	if service, ok := object.(*corev1.Service); ok && service.Spec.ClusterIP == "" {
+		spec := old.(*corev1.Service).Spec
+		service.Spec.ClusterIP, service.Spec.ClusterIPs = spec.ClusterIP, spec.ClusterIPs
+	}
+}
+
+// parentGateways returns the Gateways that the routes name. They are usually in
+// another namespace than the one that an app's pipeline reads.
+func parentGateways(o *Objects) (gateways []types.NamespacedName) {
+	add := func(namespace string, spec gatewayv1.CommonRouteSpec) {
+		for _, parent := range spec.ParentRefs {
+			name := types.NamespacedName{Namespace: namespace, Name: string(parent.Name)}
+			if parent.Namespace != nil {
+				name.Namespace = string(*parent.Namespace)
+			}
+			if parent.Kind == nil || *parent.Kind == "Gateway" {
+				gateways = append(gateways, name)
+			}
+		}
+	}
+	for _, route := range o.HTTPRoutes {
+		add(route.Namespace, route.Spec.CommonRouteSpec)
+	}
+	for _, route := range o.GRPCRoutes {
+		add(route.Namespace, route.Spec.CommonRouteSpec)
+	}
+	for _, route := range o.TCPRoutes {
+		add(route.Namespace, route.Spec.CommonRouteSpec)
+	}
+	for _, route := range o.UDPRoutes {
+		add(route.Namespace, route.Spec.CommonRouteSpec)
+	}
+	return gateways
+}
