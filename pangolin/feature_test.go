@@ -72,6 +72,12 @@ func TestAPrivateResourceIsReadAsItWasWritten(t *testing.T) {
 			check(t, err)
 			r.ID, r.Labels = list[0].ID, list[0].Labels
 			equal(t, what, list, []pangolin.PrivateResource{r})
+			found, err := c.FindPrivateResources(ctx, r.NiceID)
+			check(t, err)
+			equal(t, what+": found", found, list)
+			found, err = c.FindPrivateResources(ctx, r.NiceID[:1])
+			check(t, err)
+			equal(t, what+": found by a part of its niceId", len(found), 0)
 			grantees, err := c.PrivateGrantees(ctx, r.ID)
 			check(t, err)
 			var stored pangolin.Grants

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 const (
@@ -53,6 +54,9 @@ func listOnce[T row](ctx context.Context, c *Client, l listing) (rows []T, total
 		query := fmt.Sprintf("?page=%d&pageSize=%d", page, size)
 		if l.byOffset {
 			query = fmt.Sprintf("?limit=%d&offset=%d", size, (page-1)*size)
+		}
+		if strings.Contains(l.path, "?") {
+			query = "&" + query[1:]
 		}
 		got, reported, err := listPage[T](ctx, c, l, query)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 )
 
@@ -91,6 +92,14 @@ func privatePath(id int, rest string) string { return fmt.Sprintf("/site-resourc
 // settings except the grants. There is no call that reads only one.
 func (c *Client) PrivateResources(ctx context.Context) ([]PrivateResource, error) {
 	return list[PrivateResource](ctx, c, listing{"listSiteResources", c.orgPath("/site-resources"), "siteResources", false})
+}
+
+// FindPrivateResources lists the private resources that have a niceId.
+func (c *Client) FindPrivateResources(ctx context.Context, niceID string) ([]PrivateResource, error) {
+	path := c.orgPath("/site-resources?query=" + url.QueryEscape(niceID))
+	// The server also searches other fields, and matches parts of them.
+	rows, err := list[PrivateResource](ctx, c, listing{"listSiteResources", path, "siteResources", false})
+	return slices.DeleteFunc(rows, func(r PrivateResource) bool { return r.NiceID != niceID }), err
 }
 
 // Machines lists the organisation's machines that are not archived or blocked.

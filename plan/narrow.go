@@ -29,6 +29,17 @@ func (m *Matching) Narrow(globs []string) {
 		return fmt.Sprintf("not replaced: that would delete the resource on %s; add it to --host", c.Before.Key)
 	})
 
+	m.withhold(reason.HostInUse, func(c *Change) string {
+		if c.Kind != KindPrivate || c.Action != Create {
+			return ""
+		}
+		replaces := m.winner(m.contests[c.Key]).Replaces
+		if i := slices.IndexFunc(replaces, outside); i >= 0 {
+			return fmt.Sprintf("not created: %s must stop being public first; add it to --host", replaces[i])
+		}
+		return ""
+	})
+
 	m.unpruned = 0
 	for _, host := range m.hosts {
 		if host.State == Unwanted && host.Namespace != "" && !m.policy.Prune && !outside(host.Key) {

@@ -132,6 +132,10 @@ func (s *store) resourcesOn(site Site) (n int) {
 
 func (s *store) listPrivate(c *call) reply {
 	byName := slices.SortedStableFunc(slices.Values(s.private), func(a, b PrivateResource) int { return strings.Compare(a.Name, b.Name) })
+	byName = slices.DeleteFunc(byName, func(p PrivateResource) bool {
+		searched := strings.Join([]string{p.Name, p.NiceID, p.Destination, p.Alias}, "\n")
+		return !strings.Contains(strings.ToLower(searched), strings.ToLower(c.query.Get("query")))
+	})
 	return byPage(s, c, "siteResources", byName, func(p PrivateResource) object {
 		ids, online := []int{}, []bool{}
 		for _, niceID := range p.Sites {
