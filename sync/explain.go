@@ -35,6 +35,11 @@ func (s *Syncer) Explain(ctx context.Context, target, ip string) (*inspect.Expla
 }
 
 func (r run) explain(ctx context.Context, request inspect.Request, found survey) (*inspect.Explanation, error) {
+	if request.IsPrivate() && !found.remote.PrivateListed() {
+		if err := found.remote.ListPrivate(ctx); err != nil {
+			return nil, err
+		}
+	}
 	isOnHost := func(live *plan.Live) bool { return slices.Contains(request.Keys(), live.Key) }
 	resources := r.resources(found, isOnHost)
 	for _, resource := range resources {
@@ -85,7 +90,9 @@ func noteSimilarHost(e *inspect.Explanation, key string, live []*plan.Live) {
 	for _, resource := range live {
 		keys = append(keys, resource.Key)
 	}
-	if suggestion := text.Suggest(key, keys); suggestion != "" {
+	if slices.Contains(keys, plan.PrivateKey(key)) {
+		e.Note("Pangolin's clients reach a private resource under this name. To see it, explain %s.", plan.PrivateKey(key))
+	} else if suggestion := text.Suggest(key, keys); suggestion != "" {
 		e.Note("Check the spelling%s.", suggestion)
 	}
 }
@@ -98,7 +105,11 @@ func (r run) settingsOf(resource *inspect.Resource, found survey) (settings []in
 			continue
 		}
 		for _, origin := range r.config.Annotations.Origins(sources[id].GetAnnotations(), r.config.Defaults, r.config.Profiles) {
-			if origin.Key != "sso" || plan.ResourceAt(resource.Key).Kind != plan.KindPort {
+			applies := origin.Key != "sso" || plan.ResourceAt(resource.Key).Kind != plan.KindPort
+			if sources[id].IsPrivate() {
+				applies = r.config.Annotations.AppliesToPrivate(origin.Key, sources[id].Object)
+			}
+			if applies {
 				settings = append(settings, inspect.Setting{Source: id, Name: origin.Key, Value: origin.Value, From: origin.From})
 			}
 		}

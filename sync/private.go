@@ -53,6 +53,16 @@ func (r run) readPrivate(ctx context.Context, org *remote.Remote, needs desired.
 	return denied, err
 }
 
+// readAnyPrivate adds the private resources of all owners to org, if the sites
+// show that there are any and the key may list them.
+func (r run) readAnyPrivate(ctx context.Context, org *remote.Remote) error {
+	if org.PrivateListed() {
+		return nil
+	}
+	_, err := r.readPrivate(ctx, org, desired.Needs{}, state.Ledger{})
+	return err
+}
+
 // unreadPrivate reports that private resources which should be deleted or closed may not be.
 func unreadPrivate(denied desired.Denied) []plan.Problem {
 	if denied.Private == nil {

@@ -63,12 +63,18 @@ func (r run) survey(ctx context.Context, kubeErr error) (survey, error) {
 	if withoutSources == nil {
 		proposed, err := r.proposeToLook(ctx)
 		_, fromPangolin := errors.AsType[*pangolin.Error](err)
-		if err == nil || fromPangolin || len(r.options.Files) > 0 {
+		if err == nil {
+			return survey{proposal: proposed}, r.readAnyPrivate(ctx, proposed.remote)
+		}
+		if fromPangolin || len(r.options.Files) > 0 {
 			return survey{proposal: proposed}, err
 		}
 		withoutSources = err
 	}
 	org, err := r.readPangolin(ctx, desired.Needs{})
+	if err == nil {
+		err = r.readAnyPrivate(ctx, org)
+	}
 	return survey{proposal: proposal{remote: org, plan: &plan.Plan{}}, withoutSources: withoutSources}, err
 }
 
@@ -151,7 +157,8 @@ func addDetails(ctx context.Context, org *remote.Remote, resources []*inspect.Re
 	var lacking []*inspect.Resource
 	var pairs []plan.Pair
 	for _, resource := range resources {
-		if !resource.Detailed && rowOf(resource.Live, org) != nil && !resource.Live.Unsupported {
+		isPrivate := resource.Live != nil && resource.Live.Kind == plan.KindPrivate
+		if !resource.Detailed && (isPrivate || rowOf(resource.Live, org) != nil && !resource.Live.Unsupported) {
 			lacking = append(lacking, resource)
 			// With nothing wanted, only the lists that are switched on are read.
 			pairs = append(pairs, plan.Pair{Wanted: &plan.Wanted{}, Live: new(*asListed[resource.Live.Ref()])})

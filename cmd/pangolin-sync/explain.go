@@ -19,6 +19,7 @@ site. With them, it also says where each setting came from. The exit code is 0
 for every verdict.`,
 		Example: `  pangolin-sync explain https://shop.example.com/admin --ip 203.0.113.7
   pangolin-sync explain tcp:5432
+  pangolin-sync explain private:db.shop.prod.internal
   pangolin-sync explain shop.example.com -o json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {

@@ -83,6 +83,10 @@ func Explain(request Request, resources []*Resource, siteOnline map[string]bool)
 		return cmp.Or(slices.Index(request.Keys(), a.Live.Key)-slices.Index(request.Keys(), b.Live.Key), a.Live.ID-b.Live.ID)
 	})
 	e.Resource = live[0]
+	if request.IsPrivate() {
+		e.explainPrivate(live, siteOnline)
+		return e
+	}
 	e.noteHiddenState(request, live)
 	if e.findRoute(request, live, siteOnline) {
 		e.checkAccess(request)

@@ -15,7 +15,7 @@ import (
 
 // Request is a visitor's request for a page, or connection to a port.
 type Request struct {
-	// Key is the host, or a port such as "tcp:5432".
+	// Key is the host, a port such as "tcp:5432", or the key of a private resource.
 	Key string
 	// Scheme is empty if the user gave none. The resource's own is then assumed.
 	Scheme string
@@ -48,6 +48,9 @@ func ParseRequest(target, ip string) (Request, error) {
 
 func parseTarget(target string) (Request, error) {
 	protocol, rest, _ := strings.Cut(strings.ToLower(target), ":")
+	if protocol == "private" && strings.Trim(rest, "0123456789") != "" { // private:8080 is a host and its port
+		return Request{Key: plan.PrivateKey(strings.TrimSuffix(rest, "."))}, nil
+	}
 	if protocol == "tcp" || protocol == "udp" {
 		port, err := strconv.ParseUint(rest, 10, 16)
 		if err != nil || port == 0 {
@@ -90,7 +93,7 @@ func (r Request) String() string {
 // Keys returns the keys of the resources that could take the request.
 func (r Request) Keys() []string {
 	_, parent, hasParent := strings.Cut(r.Key, ".")
-	if !hasParent {
+	if !hasParent || r.IsPrivate() {
 		return []string{r.Key}
 	}
 	return []string{r.Key, "*." + parent}

@@ -59,6 +59,8 @@ func liveAccess(r *inspect.Resource) string {
 	switch {
 	case !current.Enabled:
 		return "disabled"
+	case current.Private != nil:
+		return privateAccessAndPorts(current)
 	case r.Unknown != "":
 		return "not known"
 	case r.ClientCertificates:
@@ -104,7 +106,7 @@ func describeResource(r *explainedResource) string {
 	switch {
 	case r.Owner == "":
 		return what + ", not made by pangolin-sync"
-	case r.Namespace == "":
+	case r.Namespace == "", r.Namespace == plan.ConfigNamespace:
 		return what + ", owner " + r.Owner
 	}
 	return what + ", owner " + r.Owner + ", namespace " + r.Namespace

@@ -27,7 +27,7 @@ func (pr Printer) Listing(listing *inspect.Listing) error {
 	hosts := make([]listedHost, len(listing.Resources))
 	for i, r := range listing.Resources {
 		hosts[i] = listedHost{hostStatus: statusOf(r.Host), Owner: r.Owner, Namespace: r.Namespace, WithoutLogin: r.WithoutLogin()}
-		if r.Live != nil && r.Live.Kind != plan.KindPrivate {
+		if r.Live != nil {
 			hosts[i].Access = liveAccess(r)
 			hosts[i].Public = hosts[i].Public && !r.ClientCertificates && r.Unknown == ""
 		}
@@ -89,6 +89,9 @@ func (h *listedHost) owner() string { return cmp.Or(h.Owner, "(none)") }
 
 // source falls back on the namespace, which the resource's identifier has.
 func (h *listedHost) source() string {
+	if len(h.Sources) == 0 && h.Namespace == plan.ConfigNamespace {
+		return "a config file"
+	}
 	if len(h.Sources) == 0 && h.Namespace != "" {
 		return "namespace " + h.Namespace
 	}

@@ -24,6 +24,10 @@ func privateAccess(r *plan.Resource) string {
 	return "private (" + strings.Join(groups, "; ") + ")"
 }
 
+func privateAccessAndPorts(r *plan.Resource) string {
+	return privateAccess(r) + ", ports: " + openPorts(r.Private)
+}
+
 // named returns "role Admin" or "roles Admin, Support".
 func named(noun string, names []string) string {
 	if len(names) > 1 {
@@ -75,7 +79,7 @@ func privateStatus(status hostStatus, host plan.Host, r *plan.Resource) hostStat
 	case host.Wanted == nil:
 		status.Access = "private (grants not read), ports: " + openPorts(r.Private)
 	default:
-		status.Access += ", ports: " + openPorts(r.Private)
+		status.Access = privateAccessAndPorts(r)
 	}
 	return status
 }

@@ -63,7 +63,9 @@ func (l *Ledger) SkipUnchanged(review Review, audit int) Review {
 	var unchanged []*plan.Pair
 	for i, pair := range review.Pairs {
 		digest := review.evidence.digest(review.contents[pair.Live.Ref()], pair.Wanted.Sources)
-		if !pair.Adopts && !pair.CloseOnly && l.entry(pair).Digest == digest {
+		// A row has only the ids of sites, which stay the same when a site is renamed.
+		samePrivate := plan.Equal(pair.Live.Private, pair.Wanted.Private)
+		if !pair.Adopts && !pair.CloseOnly && samePrivate && l.entry(pair).Digest == digest {
 			unchanged = append(unchanged, &review.Pairs[i])
 		}
 	}

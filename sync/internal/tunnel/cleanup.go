@@ -70,6 +70,9 @@ func usersAfter(changes []plan.Change, site pangolin.Site, users []User) []strin
 }
 
 func usesSite(resource *plan.Resource, name string) bool {
+	if resource.Private != nil {
+		return slices.Contains(resource.Private.Sites, name)
+	}
 	return slices.ContainsFunc(resource.Targets, func(target plan.Target) bool { return target.Site == name })
 }
 

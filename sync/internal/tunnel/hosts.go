@@ -85,6 +85,9 @@ func closingPart(c *plan.Change) (closing plan.Change, found bool) {
 	after := *c.Before
 	after.Enabled = after.Enabled && c.After.Enabled
 	after.Access.Blocked = after.Access.Blocked || c.After.Access.Blocked
+	if after.Private != nil && !c.After.Enabled && len(after.Private.Sites) > 0 {
+		after.ClosePrivate()
+	}
 	closing = *c
 	closing.After, closing.CloseOnly = &after, true
 	return closing, !plan.Equal(after, *c.Before)

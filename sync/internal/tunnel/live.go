@@ -52,7 +52,7 @@ func ReadPrivateUsers(ctx context.Context, client *pangolin.Client) ([]User, err
 	}
 	users := make([]User, len(resources))
 	for i, resource := range resources {
-		users[i] = User{Ref: plan.Ref{Kind: "private", ID: resource.ID}, Name: "private:" + resource.Name, SiteIDs: resource.SiteIDs}
+		users[i] = User{Ref: plan.Ref{Kind: plan.KindPrivate, ID: resource.ID}, Name: "private:" + resource.Name, SiteIDs: resource.SiteIDs}
 	}
 	return users, nil
 }

@@ -28,7 +28,13 @@ func SelectedBy(annotations map[string]string) string {
 	return "expose"
 }
 
-// appliesToPrivate reports whether a private resource can honour a key.
+// AppliesToPrivate reports whether the private resource of an object can honour a key.
+func (p *Parser) AppliesToPrivate(key string, object metav1.Object) bool {
+	_, isService := object.(*corev1.Service)
+	row := p.table.byKey[key]
+	return row != nil && row.appliesToPrivate(isService)
+}
+
 func (a *row) appliesToPrivate(isService bool) bool {
 	switch a.key {
 	case "expose", "profile", "private", "machines", "enabled", "name", "block-access", "roles", "users", "role-ids", "user-ids", "site":
