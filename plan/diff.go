@@ -110,12 +110,22 @@ func (m *Matching) comparable(pair *Pair) (before, after *Resource) {
 	before, after = new(pair.Live.Resource), new(pair.Wanted.Resource)
 	if after.Access.Dashboard {
 		before.Access.Dashboard = true
-		after.Access = before.Access
-		return before, after
+		keepDashboardAccess(before, after)
+	} else {
+		m.assumeSecrets(pair, before, after)
 	}
+	if sameRuleOrder(before.Access.Rules, after.Access.Rules) {
+		after.Access.Rules = before.Access.Rules
+	}
+	keepBlockByHand(before, after)
+	return before, after
+}
+
+// assumeSecrets decides what the live secrets, which cannot be read, count as.
+func (m *Matching) assumeSecrets(pair *Pair, before, after *Resource) {
 	// A host that is closed but should be open may have been left by a killed
 	// run, which had written only some of its secrets.
-	interrupted := before.Closed() && !after.Closed()
+	interrupted := closedApartFromHand(before) && !after.Closed()
 	for i, place := range before.Access.Secrets() {
 		wanted := *after.Access.Secrets()[i]
 		switch {
@@ -126,5 +136,4 @@ func (m *Matching) comparable(pair *Pair) (before, after *Resource) {
 			*place = wanted
 		}
 	}
-	return before, after
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pangolinsync/pangolin-sync/internal/precedence"
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 )
 
@@ -98,7 +99,7 @@ func (m *Matching) withholdBlocked() {
 			return ""
 		}
 		for _, l := range m.contests[c.Key].strays {
-			if !leaving[l.Ref()] && c.blockedBy(l) {
+			if !leaving[l.Ref()] && c.waitsFor(l) {
 				return describeStray(l)
 			}
 		}
@@ -106,17 +107,12 @@ func (m *Matching) withholdBlocked() {
 	})
 }
 
-// blockedBy reports whether a change must wait for another resource to leave its
-// key. The oldest on a host decides who is admitted, even if it is disabled.
-func (c *Change) blockedBy(other *Live) bool {
-	switch {
-	case c.Action != Update:
+// waitsFor reports whether another resource must leave a change's key first.
+func (c *Change) waitsFor(other *Live) bool {
+	if c.Action != Update {
 		return c.Action != Adopt
-	case other.ID < c.ResourceID:
-		return !c.Before.Enabled && c.After.Enabled
-	default:
-		return other.Enabled && (!c.Before.Enabled || !c.After.Enabled)
 	}
+	return precedence.Update{ID: c.ResourceID, WasEnabled: c.Before.Enabled, IsEnabled: c.After.Enabled}.WaitsFor(other.ID, other.Enabled)
 }
 
 // withhold turns a change into an error if objection returns a message for it.

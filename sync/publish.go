@@ -77,6 +77,7 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	}
 	slices.Sort(p.Releases)
 	p.Skipped = want.Skipped
+	org.SetOutages(p)
 	return proposal{plan: p, remote: org, tunnels: tunnels, sources: sources, credentials: want.Credentials, ledger: ledger, review: review}, nil
 }
 

@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
 )
 
 // Job is what applying a plan needs besides the plan.
@@ -28,30 +27,38 @@ type Job struct {
 	Sleep func(context.Context, time.Duration) error
 }
 
-type applier struct {
+// executor runs steps, and records in the plan how each change ends.
+type executor struct {
 	*Remote
 	Job
-	plan *plan.Plan
-	step func(int)
+	plan     *plan.Plan
+	progress func(int)
+	// rowsAtStart is the list that the plan was made from.
+	rowsAtStart map[int]*pangolin.Row
+	// replaceDenied has the refusal of a key that may not replace all rules at once.
+	replaceDenied atomic.Pointer[error]
 
 	mu sync.Mutex
-	// failed counts the changes that failed, those beyond the edition apart.
+	// failed counts the changes that failed, apart from the unsupported ones.
 	failed int
-	// broken is why there is no point in going on.
+	// broken is why no further call can succeed.
 	broken error
-	streak int
-	// vacated has the resources that have left the key that they were on.
-	vacated map[int]bool
-	// occupants has what was on each key before the first write.
-	occupants map[string][]*pangolin.Row
-	// changes has the plan's changes by the resource that they start from.
-	changes map[int]*plan.Change
-	// committed is set while hosts are down between a delete and a create,
-	// which Stop must not come between.
-	committed bool
+	// failuresInARow counts the changes that have run out of retries.
+	failuresInARow int
+	// left has the changes whose old resource is no longer on its key.
+	left map[*plan.Change]bool
+	// deleted has the ids of the deleted resources, which a replica may still list.
+	deleted map[int]bool
+
+	geoMu sync.Mutex
+	// lacksGeoDatabase remembers the server's answer for each database.
+	lacksGeoDatabase map[string]bool
 }
 
-// unsupportedError is a refusal that only another server would not repeat.
+// minFailuresInARow is how many changes must run out of retries before a run gives up.
+const minFailuresInARow = 10
+
+// unsupportedError is a refusal by this server's edition, version or configuration.
 type unsupportedError struct{ error }
 
 // Apply makes the plan's changes, and records in it how each ended. The error
@@ -60,141 +67,106 @@ func (r *Remote) Apply(ctx context.Context, p *plan.Plan, job Job) error {
 	if len(p.Changes) == 0 {
 		return nil
 	}
-	a := &applier{Remote: r, Job: job, plan: p, step: r.tracker("Applying", len(p.Changes)),
-		vacated: map[int]bool{}, occupants: map[string][]*pangolin.Row{}, changes: map[int]*plan.Change{}}
-	for i := range p.Changes {
-		p.Changes[i].Status = plan.NotAttempted
-		a.changes[p.Changes[i].ResourceID] = &p.Changes[i]
+	e := r.newExecutor(p, job)
+	for _, phase := range r.schedule(p) {
+		e.runPhase(ctx, phase)
 	}
-	for _, row := range r.rows {
-		a.occupants[keyOf(row)] = append(a.occupants[keyOf(row)], row)
-	}
-
-	a.checkGeoRules(ctx)
-	update := func(c *plan.Change) error {
-		return a.update(ctx, c.ResourceID, r.details[c.ResourceID], c.Before, c.After)
-	}
-	a.run(ctx, slices.DeleteFunc(a.pending(plan.Update, plan.Adopt), a.waits), update)
-	a.makeRoom(ctx)
-	a.moveAll(ctx)
-	unreplaced := a.replace(ctx)
-	a.run(ctx, a.withRoom(ctx, a.pending(plan.Update), nil), update) // those that waited
-	overQuota, _ := a.create(ctx, a.withRoom(ctx, a.pending(plan.Create), nil))
-	a.prune(ctx)
-	overQuota, refusal := a.create(ctx, append(unreplaced, overQuota...))
-	for _, c := range overQuota {
-		a.end(c, fmt.Errorf("the organisation's plan has no room for it; delete a resource, or raise the quota (%w)", refusal))
-	}
-	return a.conclude(ctx)
+	return e.finish(ctx)
 }
 
-func (a *applier) pending(actions ...plan.Action) (changes []*plan.Change) {
-	for i := range a.plan.Changes {
-		if c := &a.plan.Changes[i]; c.Status == plan.NotAttempted && slices.Contains(actions, c.Action) {
-			changes = append(changes, c)
+func (r *Remote) newExecutor(p *plan.Plan, job Job) *executor {
+	for i := range p.Changes {
+		p.Changes[i].Status = plan.NotAttempted
+	}
+	return &executor{
+		Remote: r, Job: job, plan: p, progress: r.tracker("Applying", len(p.Changes)), rowsAtStart: r.rows,
+		left: map[*plan.Change]bool{}, deleted: map[int]bool{}, lacksGeoDatabase: map[string]bool{},
+	}
+}
+
+// SetOutages records in the plan how long each change makes its host refuse visitors.
+func (r *Remote) SetOutages(p *plan.Plan) {
+	for change, seconds := range steps.Outages(r.schedule(p)) {
+		change.OutageSeconds = seconds
+	}
+}
+
+func (r *Remote) schedule(p *plan.Plan) []steps.Phase {
+	changes := hostAndPortChanges(p)
+	if len(changes) == 0 {
+		return nil
+	}
+	return steps.Schedule(changes, steps.Organisation{Live: r.Live(), Stored: r.stored})
+}
+
+func isHostOrPort(kind plan.Kind) bool { return kind == plan.KindHost || kind == plan.KindPort }
+
+func hostAndPortChanges(p *plan.Plan) []*plan.Change {
+	var changes []*plan.Change
+	for i := range p.Changes {
+		if isHostOrPort(p.Changes[i].Kind) {
+			changes = append(changes, &p.Changes[i])
 		}
 	}
 	return changes
 }
 
-func each[T any](concurrency int, items []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for _, item := range items {
-		group.Go(func() error { do(item); return nil })
-	}
-	_ = group.Wait() // nothing returns an error
+// halted returns why no further change may start, or nil.
+func (e *executor) halted(ctx context.Context) error {
+	return cmp.Or(context.Cause(ctx), context.Cause(e.Stop), e.aborted(ctx))
 }
 
-// run makes changes side by side, for as long as the run is not halted.
-func (a *applier) run(ctx context.Context, changes []*plan.Change, do func(*plan.Change) error) {
-	each(a.options.Concurrency, changes, func(c *plan.Change) {
-		if a.halted(ctx) == nil {
-			a.end(c, do(c))
-		}
-	})
-}
-
-// halted returns why no further change is to be started, if so.
-func (a *applier) halted(ctx context.Context) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.committed {
-		return cmp.Or(context.Cause(ctx), a.broken)
-	}
-	return cmp.Or(context.Cause(ctx), context.Cause(a.Stop), a.broken)
-}
-
-// brokenBy returns why not even a change under way can be finished, if so.
-func (a *applier) brokenBy() error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.broken
+// aborted returns why not even a change under way can go on, or nil.
+func (e *executor) aborted(ctx context.Context) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return cmp.Or(context.Cause(ctx), e.broken)
 }
 
 // end records the outcome of a change.
-func (a *applier) end(c *plan.Change, err error) {
-	a.step(1)
-	a.mu.Lock()
-	defer a.mu.Unlock()
+func (e *executor) end(c *plan.Change, err error) {
+	e.progress(1)
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if err == nil {
-		c.Status, a.streak = plan.Done, 0
-		a.vacated[c.ResourceID] = c.Action == plan.Delete || c.Before != nil && c.Before.Key != c.Key || c.Action == plan.Replace
+		c.Status, e.failuresInARow = plan.Done, 0
+		if c.Before != nil && c.Before.Key != c.Key {
+			e.left[c] = true
+		}
 		return
 	}
-	a.fail(c, err)
-	if failure, ok := errors.AsType[*pangolin.Error](err); ok && failure.Status == http.StatusUnauthorized {
-		a.broken = errors.New("the API key is no longer accepted")
+	e.fail(c, err)
+	failure, ok := errors.AsType[*pangolin.Error](err)
+	if ok && failure.Status == http.StatusUnauthorized {
+		e.broken = errors.New("the API key is no longer accepted")
 	}
-	// Each of these has used up its retries; so would all the rest.
 	if !pangolin.Uncertain(err) {
-		a.streak = 0
-	} else if a.streak++; a.streak >= 2*max(a.options.Concurrency, batchSize/5) {
-		a.broken = errors.New("too many calls in a row have failed")
+		e.failuresInARow = 0
+		return
+	}
+	e.failuresInARow++
+	if e.failuresInARow >= max(2*e.options.Concurrency, minFailuresInARow) {
+		e.broken = errors.New("too many calls in a row have failed")
 	}
 }
 
-func (a *applier) fail(c *plan.Change, err error) {
+func (e *executor) fail(c *plan.Change, err error) {
 	c.Status = plan.Failed
 	if _, ok := errors.AsType[unsupportedError](err); ok {
-		a.report(c, reason.Unsupported, err.Error())
+		e.report(c, plan.Error, reason.Unsupported, err.Error())
 		return
 	}
-	a.failed++
-	a.report(c, reason.WriteFailed, fmt.Sprintf("%s failed: %v", c.Action, err))
+	e.failed++
+	e.report(c, plan.Error, reason.WriteFailed, fmt.Sprintf("%s failed: %v", c.Action, err))
 }
 
-func (a *applier) report(c *plan.Change, reason, message string) {
+func (e *executor) report(c *plan.Change, severity plan.Severity, code, message string) {
 	sources := c.Sources
 	if len(sources) == 0 {
 		sources = []string{""}
 	}
 	for _, source := range sources {
-		a.plan.Problems = append(a.plan.Problems, plan.Problem{
-			Severity: plan.Error, Reason: reason, Source: source, Key: c.Key, Message: message, Namespace: c.Namespace})
-	}
-}
-
-// checkGeoRules fails the changes with a rule that could never match.
-func (a *applier) checkGeoRules(ctx context.Context) {
-	verdicts := map[string]error{}
-	for _, c := range a.pending(plan.Create, plan.Replace, plan.Update, plan.Adopt) {
-		for _, rule := range c.After.Access.Rules {
-			database := map[string]string{"country": "country", "region": "country", "asn": "asn"}[rule.Match]
-			if database == "" || c.After.Access.Dashboard || a.halted(ctx) != nil || c.Before != nil && slices.Contains(c.Before.Access.Rules, rule) {
-				continue
-			}
-			if _, asked := verdicts[database]; !asked {
-				lacks, err := a.client.LacksGeoDatabase(ctx, database)
-				if verdicts[database] = err; lacks {
-					verdicts[database] = unsupportedError{fmt.Errorf(
-						"%s rules need a MaxMind database, and this Pangolin has none; set server.maxmind_db_path (and server.maxmind_asn_path for asn) there, or remove the rule", rule.Match)}
-				}
-			}
-			if err := verdicts[database]; err != nil {
-				a.end(c, err)
-				break
-			}
-		}
+		e.plan.Problems = append(e.plan.Problems, plan.Problem{
+			Severity: severity, Reason: code, Source: source, Key: c.Key, Message: message, Namespace: c.Namespace})
 	}
 }

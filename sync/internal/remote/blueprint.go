@@ -1,94 +1,88 @@
 package remote
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
 )
 
-// batchSize trades speed for the server's attention: while it applies a
-// blueprint it answers nothing else, not even live traffic's access checks.
-const batchSize = 25
+// maxBatch keeps blueprints short. While the server applies one it answers
+// nothing else, not even the access checks of visitors.
+const maxBatch = 25
 
-// creation is a change that makes a resource.
+const cloudHost = "api.pangolin.net"
+
+// batchSize is 1 on Pangolin Cloud. There a batch can exceed the quota, and
+// then the organisation can change nothing until it is back within it.
+func (r *Remote) batchSize() int {
+	// A self-hosted server has only domains of type wildcard.
+	hasCloudDomain := slices.ContainsFunc(r.Domains, func(d pangolin.Domain) bool { return d.Type == "ns" || d.Type == "cname" })
+	if hasCloudDomain || r.client.Host() == cloudHost {
+		return 1
+	}
+	return maxBatch
+}
+
+// creation is a task that is at a [steps.Create].
 type creation struct {
-	*plan.Change
+	steps.Create
+	task  *task
 	entry pangolin.Entry
-	size  int
-	// staged is set when the blueprint cannot say it all. The resource then
-	// starts disabled, and is opened once field calls have finished it.
-	staged bool
+	// size is its length in a blueprint.
+	size int
 }
 
-func newCreation(change *plan.Change, owner string) *creation {
-	r := change.After
-	protocol, port := plan.SplitKey(r.Key)
-	c := &creation{Change: change, entry: pangolin.Entry{
-		Name: r.Name, Protocol: protocol, ProxyPort: port, Enabled: r.Enabled, Labels: plan.Labels(owner),
-	}}
-	basic := plan.Access{Dashboard: r.Access.Dashboard, SSO: r.Access.SSO, Roles: r.Access.Roles}
-	// A port is always staged: only a field call says if raw resources are on.
-	c.staged = port != 0 || r.StickySession || len(r.Headers) > 0 || !plan.Equal(r.Access, basic)
-	if port == 0 {
-		c.entry.FullDomain, c.entry.SSL, c.entry.HostHeader, c.entry.TLSServerName = r.Key, &r.SSL, r.HostHeader, r.TLSServerName
-		c.entry.Auth = &pangolin.EntryAuth{SSO: r.Access.SSO, Roles: r.Access.Roles}
+func newCreation(t *task, step steps.Create, owner string) *creation {
+	entry := entryOf(&step.Resource, owner)
+	data, _ := json.Marshal(map[string]pangolin.Entry{step.Resource.Identifier: entry}) // plain data always encodes
+	return &creation{Create: step, task: t, entry: entry, size: len(data)}
+}
+
+func (c *creation) isWildcard() bool { return strings.HasPrefix(c.Resource.Key, "*") }
+
+func entryOf(r *plan.Resource, owner string) pangolin.Entry {
+	entry := pangolin.Entry{Name: r.Name, Protocol: cmp.Or(r.Protocol, "http"), ProxyPort: r.Port, Enabled: r.Enabled, Labels: plan.Labels(owner)}
+	if r.Kind == plan.KindHost {
+		entry.FullDomain, entry.SSL, entry.HostHeader, entry.TLSServerName = r.Key, &r.SSL, r.HostHeader, r.TLSServerName
+		entry.Auth = &pangolin.EntryAuth{SSO: r.Access.SSO, Roles: r.Access.Roles}
 	}
-	c.size = len(r.Identifier) + jsonSize(c.entry) + 16
 	for _, t := range r.Targets {
-		target, whole := entryTarget(t)
-		size := jsonSize(target) + 1
-		if c.size+size > pangolin.MaxBlueprintSize {
-			c.staged = true
-			break
-		}
-		c.size += size
-		c.staged = c.staged || !whole
-		c.entry.Targets = append(c.entry.Targets, target)
+		entry.Targets = append(entry.Targets, entryTarget(t))
 	}
-	if c.staged {
-		c.entry.Enabled = false
-		if c.entry.Auth != nil {
-			c.entry.Auth.SSO = true
-		}
-	}
-	return c
+	return entry
 }
 
-func jsonSize(v any) int {
-	data, _ := json.Marshal(v) // entries are plain data
-	return len(data)
-}
-
-// entryTarget also reports whether the entry has all of the target.
-func entryTarget(t plan.Target) (target pangolin.EntryTarget, whole bool) {
-	target = pangolin.EntryTarget{
+func entryTarget(t plan.Target) pangolin.EntryTarget {
+	target := pangolin.EntryTarget{
 		Site: t.Site, Method: t.Scheme, Hostname: t.Host, Port: t.Port,
 		Path: t.Path, PathMatch: t.Match, RewritePath: t.Rewrite, RewriteMatch: t.RewriteType, Priority: t.Priority,
 	}
-	h := t.Health
-	if h == nil || len(h.Headers) > 0 || h.TLSServerName != "" {
-		return target, h == nil
+	if h := t.Health; h != nil {
+		target.HealthCheck = &pangolin.EntryHealth{
+			Mode: h.Mode, Scheme: h.Scheme, Hostname: h.Host, Port: h.Port, Path: h.Path, Method: h.Method,
+			Interval: h.Interval, UnhealthyInterval: h.UnhealthyInterval, Timeout: h.Timeout, Status: h.Status, FollowRedirects: h.FollowRedirects,
+		}
 	}
-	target.HealthCheck = &pangolin.EntryHealth{
-		Mode: h.Mode, Scheme: h.Scheme, Hostname: h.Host, Port: h.Port, Path: h.Path, Method: h.Method,
-		Interval: h.Interval, UnhealthyInterval: h.UnhealthyInterval, Timeout: h.Timeout, Status: h.Status, FollowRedirects: h.FollowRedirects,
-	}
-	return target, true
+	return target
 }
 
-// batches packs creations into blueprints. A wildcard goes alone, as most
-// servers refuse it and would spoil its batch.
-func batches(creations []*creation) (all [][]*creation) {
+// batches packs creations into blueprints. A wildcard goes alone, because most
+// servers refuse it, and would refuse its whole batch.
+func batches(creations []*creation, limit int) [][]*creation {
+	var all [][]*creation
 	var batch []*creation
 	size := 0
 	for _, c := range creations {
-		if strings.HasPrefix(c.Key, "*") {
+		if c.isWildcard() {
 			all = append(all, []*creation{c})
 			continue
 		}
-		if len(batch) == batchSize || len(batch) > 0 && size+c.size > pangolin.MaxBlueprintSize {
+		if len(batch) == limit || len(batch) > 0 && size+c.size > pangolin.MaxBlueprintSize {
 			all, batch, size = append(all, batch), nil, 0
 		}
 		batch, size = append(batch, c), size+c.size

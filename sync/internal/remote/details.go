@@ -9,24 +9,8 @@ import (
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
 )
-
-// details is what writing needs and the model leaves out: ids, and lists that
-// lie dormant behind a switch.
-type details struct {
-	sharedPolicyID int
-	targets        []stored[plan.Target]
-	rules          []stored[plan.Rule]
-	roles          []string
-	users          []plan.User
-	whitelist      []string
-}
-
-// stored is a part of a resource, with Pangolin's id for it.
-type stored[T any] struct {
-	id    int
-	value T
-}
 
 const maxOldWhitelist = 50 // of Pangolin 1.18
 
@@ -61,94 +45,131 @@ func (r *Remote) fill(ctx context.Context, pair *plan.Pair) error {
 	if pair.Live.Kind == plan.KindPrivate {
 		return r.readGrants(ctx, pair.Live)
 	}
-	d, err := r.read(ctx, pair.Live, &pair.Wanted.Access)
+	stored, err := r.read(ctx, pair.Live, &pair.Wanted.Access)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.details[pair.Live.ID] = d
+	r.stored[pair.Live.Ref()] = stored
 	return nil
 }
 
 // read completes a live resource, with no more calls than it takes to compare
 // it with the wanted access, and to change it to that.
-func (r *Remote) read(ctx context.Context, live *plan.Live, wanted *plan.Access) (*details, error) {
-	settings, err := r.client.Resource(ctx, live.ID)
+func (r *Remote) read(ctx context.Context, live *plan.Live, wanted *plan.Access) (steps.Stored, error) {
+	row := r.rows[live.ID]
+	stored, err := r.readOwnSettings(ctx, live)
 	if err != nil {
-		return nil, err
+		return stored, err
 	}
-	d := &details{sharedPolicyID: settings.SharedPolicyID}
-	if d.targets, err = r.readTargets(ctx, live.ID, isHost(live.Key)); err != nil {
-		return nil, err
+	stored.Targets, err = r.readTargets(ctx, row)
+	if err != nil {
+		return stored, err
 	}
-	need := parts{
-		people:    !wanted.Dashboard && (bool(settings.SSO) || wanted.SSO),
-		whitelist: !wanted.Dashboard && (bool(settings.WhitelistEnabled) || wanted.WhitelistEnabled),
-		rules:     bool(settings.ApplyRules) || wanted.ApplyRules,
+	access := &live.Access
+	need := steps.Parts{
+		People:    !wanted.Dashboard && (access.SSO || wanted.SSO),
+		Whitelist: !wanted.Dashboard && (access.WhitelistEnabled || wanted.WhitelistEnabled),
+		Rules:     access.ApplyRules || wanted.ApplyRules,
 	}
 	switch {
-	case d.sharedPolicyID != 0:
+	case stored.SharedPolicyID != 0:
 		live.Locked = "a shared policy decides this resource's access; detach it in the dashboard, or annotate the source with access: dashboard"
-	case isHost(live.Key) && need != parts{}:
-		policy, err := r.readPolicy(ctx, live.ID, need)
-		if err != nil {
-			return nil, err
+	case live.Kind == plan.KindHost:
+		if err := r.readPolicy(ctx, row, need, &stored); err != nil {
+			return stored, err
 		}
-		d.setPolicy(policy)
-		if r.policyDenied.Load() && len(wanted.Users) > 0 {
+		if stored.UsersHidden && len(wanted.Users) > 0 {
 			live.Locked = "its users cannot be checked: " + policyAdvice
 		}
-		if n := len(wanted.Whitelist); n > maxOldWhitelist && r.predatesPolicies(live.ID) {
+		if n := len(wanted.Whitelist); n > maxOldWhitelist && isFrom118(row) {
 			live.Locked = fmt.Sprintf("email-whitelist has %d addresses, and Pangolin 1.18 takes %d; use *@domain, or upgrade it", n, maxOldWhitelist)
 		}
 	}
-	complete(&live.Resource, settings, d)
-	return d, nil
+	addLists(&live.Resource, stored)
+	return stored, nil
 }
 
-func (r *Remote) readTargets(ctx context.Context, id int, host bool) ([]stored[plan.Target], error) {
-	listed, err := r.client.Targets(ctx, id)
-	targets := make([]stored[plan.Target], len(listed))
+// readOwnSettings reads a resource without its lists and targets.
+func (r *Remote) readOwnSettings(ctx context.Context, live *plan.Live) (steps.Stored, error) {
+	reply, err := r.client.Resource(ctx, live.ID)
+	if err != nil {
+		return steps.Stored{}, err
+	}
+	readSettings(&live.Resource, reply)
+	return steps.Stored{PolicyID: reply.PolicyID, SharedPolicyID: reply.SharedPolicyID}, nil
+}
+
+// readToClose reads what it takes to block or delete a resource.
+func (r *Remote) readToClose(ctx context.Context, live *plan.Live, row *pangolin.Row) (steps.Stored, error) {
+	stored, err := r.readOwnSettings(ctx, live)
+	if err != nil {
+		return stored, err
+	}
+	if live.Protocol == "udp" {
+		stored.Targets, err = r.readTargets(ctx, row) // they are written again, so all their fields count
+		addLists(&live.Resource, stored)
+		return stored, err
+	}
+	for _, target := range row.Targets {
+		stored.Targets = append(stored.Targets, steps.Part[plan.Target]{ID: target.ID})
+	}
+	return stored, nil
+}
+
+func (r *Remote) readTargets(ctx context.Context, row *pangolin.Row) ([]steps.Part[plan.Target], error) {
+	listed, err := r.client.Targets(ctx, row.ID)
+	targets := make([]steps.Part[plan.Target], len(listed))
 	for i := range listed {
-		targets[i] = stored[plan.Target]{listed[i].ID, r.targetOf(&listed[i], host)}
+		targets[i] = steps.Part[plan.Target]{ID: listed[i].ID, Value: r.targetOf(&listed[i], row.Kind() == "http")}
 	}
 	return targets, err
 }
 
-// predatesPolicies tells version 1.18 by the shape of a row.
-func (r *Remote) predatesPolicies(id int) bool { return r.rows[id].Mode == "" }
+// isFrom118 recognises version 1.18, which has no policies, by the shape of a row.
+func isFrom118(row *pangolin.Row) bool { return row.Mode == "" }
 
-// parts says which of a policy's lists are needed.
-type parts struct{ people, whitelist, rules bool }
-
-func (r *Remote) readPolicy(ctx context.Context, id int, need parts) (policy *pangolin.Policy, err error) {
-	if !r.predatesPolicies(id) && !r.policyDenied.Load() {
-		policy, err = r.client.Policy(ctx, id)
+// readPolicy adds the needed lists to stored, in one call where the server and the key allow it.
+func (r *Remote) readPolicy(ctx context.Context, row *pangolin.Row, need steps.Parts, stored *steps.Stored) error {
+	if !need.People && !need.Whitelist && !need.Rules {
+		return nil
+	}
+	var policy *pangolin.Policy
+	var err error
+	if !isFrom118(row) && !r.policyDenied.Load() {
+		policy, err = r.client.Policy(ctx, row.ID)
 		if pangolin.Denied(err) {
 			r.policyDenied.Store(true)
-		} else if err != nil || policy != nil {
-			return policy, err
+		} else if err != nil {
+			return err
 		}
 	}
+	if policy == nil {
+		policy, err = r.readLists(ctx, row.ID, need)
+		if err != nil {
+			return err
+		}
+	}
+	stored.UsersHidden = r.policyDenied.Load()
+	storePolicy(stored, policy)
+	return nil
+}
+
+// readLists reads the needed lists one by one.
+func (r *Remote) readLists(ctx context.Context, id int, need steps.Parts) (policy *pangolin.Policy, err error) {
 	policy = &pangolin.Policy{}
-	if need.people {
-		if policy.Roles, err = r.client.ResourceRoles(ctx, id); err != nil {
-			return nil, err
-		}
-		if policy.Users, err = r.client.ResourceUsers(ctx, id); err != nil {
-			return nil, err
-		}
+	if need.People {
+		policy.Roles, err = r.client.ResourceRoles(ctx, id)
 	}
-	if need.whitelist {
-		if policy.Whitelist, err = r.client.Whitelist(ctx, id); err != nil {
-			return nil, err
-		}
+	if need.People && err == nil {
+		policy.Users, err = r.client.ResourceUsers(ctx, id)
 	}
-	if need.rules {
-		if policy.Rules, err = r.client.Rules(ctx, id); err != nil {
-			return nil, err
-		}
+	if need.Whitelist && err == nil {
+		policy.Whitelist, err = r.client.Whitelist(ctx, id)
 	}
-	return policy, nil
+	if need.Rules && err == nil {
+		policy.Rules, err = r.client.Rules(ctx, id)
+	}
+	return policy, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
 )
 
 func (r *Remote) liveOf(row *pangolin.Row) *plan.Live {
@@ -65,59 +66,50 @@ func shownInRow(full *plan.Resource) plan.Resource {
 	return shown
 }
 
-// complete fills in what a list row lacks. Lists behind a switch that is off
-// stay out of the model.
-func complete(resource *plan.Resource, settings *pangolin.Resource, d *details) {
-	resource.Identifier, resource.Name = settings.NiceID, settings.Name
-	resource.Enabled, resource.StickySession = bool(settings.Enabled), bool(settings.StickySession)
-	resource.Targets = make([]plan.Target, len(d.targets))
-	for i, t := range d.targets {
-		resource.Targets[i] = t.value
-	}
+// addLists fills in the targets, and each list whose switch is on.
+func addLists(resource *plan.Resource, stored steps.Stored) {
+	resource.Targets = steps.Values(stored.Targets)
 	plan.SortTargets(resource.Targets)
-	if !isHost(resource.Key) {
-		if settings.ProxyProtocol {
-			resource.ProxyProtocol = max(settings.ProxyProtocolVersion, 1)
-		}
-		return
-	}
-	resource.SSL, resource.HostHeader, resource.TLSServerName = bool(settings.SSL), settings.SetHostHeader, settings.TLSServerName
-	resource.Headers = headersOf(settings.Headers)
-
 	access := &resource.Access
-	access.Blocked, access.SkipToIdP, access.PostAuthPath = bool(settings.BlockAccess), settings.SkipToIdPID, settings.PostAuthPath
-	if access.SSO = bool(settings.SSO); access.SSO {
-		access.Roles, access.Users = d.roles, d.users
+	if access.SSO {
+		access.Roles, access.Users = stored.Roles, stored.Users
 	}
-	if access.WhitelistEnabled = bool(settings.WhitelistEnabled); access.WhitelistEnabled {
-		access.Whitelist = d.whitelist
+	if access.WhitelistEnabled {
+		access.Whitelist = stored.Whitelist
 	}
-	if access.ApplyRules = bool(settings.ApplyRules); access.ApplyRules {
-		for _, rule := range d.rules {
-			access.Rules = append(access.Rules, rule.value)
-		}
+	if access.ApplyRules && len(stored.Rules) > 0 {
+		access.Rules = steps.Values(stored.Rules)
 	}
 }
 
-func (d *details) setPolicy(policy *pangolin.Policy) {
+func storePolicy(stored *steps.Stored, policy *pangolin.Policy) {
 	for _, role := range policy.Roles {
 		if !role.Admin {
-			d.roles = append(d.roles, role.Name)
+			stored.Roles = append(stored.Roles, role.Name)
 		}
 	}
 	for _, user := range policy.Users {
-		d.users = append(d.users, plan.User{ID: user.ID, Name: user.Username})
+		stored.Users = append(stored.Users, plan.User{ID: user.ID, Name: user.Username})
 	}
 	for _, email := range policy.Whitelist {
-		d.whitelist = append(d.whitelist, email.Address)
+		stored.Whitelist = append(stored.Whitelist, email.Address)
 	}
-	for _, rule := range policy.Rules {
-		d.rules = append(d.rules, stored[plan.Rule]{rule.ID, ruleOf(rule)})
+	slices.Sort(stored.Roles)
+	slices.Sort(stored.Whitelist)
+	slices.SortFunc(stored.Users, func(a, b plan.User) int { return cmp.Compare(a.ID, b.ID) })
+	stored.Rules = rulesOf(policy.Rules)
+}
+
+// rulesOf returns rules in the order in which they run.
+func rulesOf(rules []pangolin.Rule) []steps.Part[plan.Rule] {
+	var parts []steps.Part[plan.Rule]
+	for _, rule := range rules {
+		parts = append(parts, steps.Part[plan.Rule]{ID: rule.ID, Value: ruleOf(rule)})
 	}
-	slices.Sort(d.roles)
-	slices.Sort(d.whitelist)
-	slices.SortFunc(d.users, func(a, b plan.User) int { return cmp.Compare(a.ID, b.ID) })
-	slices.SortFunc(d.rules, func(a, b stored[plan.Rule]) int { return cmp.Or(a.value.Priority-b.value.Priority, a.id-b.id) })
+	slices.SortFunc(parts, func(a, b steps.Part[plan.Rule]) int {
+		return cmp.Or(cmp.Compare(a.Value.Priority, b.Value.Priority), cmp.Compare(a.ID, b.ID))
+	})
+	return parts
 }
 
 func ruleOf(rule pangolin.Rule) plan.Rule {
@@ -133,7 +125,7 @@ func ruleOf(rule pangolin.Rule) plan.Rule {
 
 func apiRule(rule plan.Rule) pangolin.Rule {
 	action := map[string]string{plan.Allow: "ACCEPT", plan.Pass: "PASS", plan.Deny: "DROP"}[rule.Action]
-	return pangolin.Rule{Action: action, Match: strings.ToUpper(rule.Match), Value: rule.Value, Priority: rule.Priority, Enabled: true}
+	return pangolin.Rule{Action: action, Match: strings.ToUpper(rule.Match), Value: rule.Value, Priority: rule.Priority, Enabled: pangolin.Flag(!rule.Disabled)}
 }
 
 func headersOf(headers pangolin.Headers) (result []plan.Header) {
@@ -169,7 +161,7 @@ func (r *Remote) targetOf(t *pangolin.Target, host bool) plan.Target {
 
 func (r *Remote) apiTarget(id int, t plan.Target) pangolin.Target {
 	target := pangolin.Target{
-		ID: id, SiteID: r.siteID(t.Site), IP: t.Host, Port: t.Port, Method: t.Scheme, Enabled: true,
+		ID: id, SiteID: r.siteID(t.Site), IP: t.Host, Port: t.Port, Method: t.Scheme, Enabled: pangolin.Flag(!t.Disabled),
 		Path: t.Path, PathMatchType: t.Match, RewritePath: t.Rewrite, RewritePathType: t.RewriteType, Priority: t.Priority,
 	}
 	if h := t.Health; h != nil {

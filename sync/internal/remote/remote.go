@@ -1,5 +1,5 @@
-// Package remote reads Pangolin into the plan's model, and turns a plan into
-// API calls in an order that is safe to stop at any point.
+// Package remote reads Pangolin into the plan's model, and runs the steps of a
+// plan. What is written, and in which order, is decided in package steps.
 package remote
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
 )
 
 // Options tune a Remote.
@@ -35,20 +36,20 @@ type Remote struct {
 	client    *pangolin.Client
 	options   Options
 	siteNames map[int]string
-	// rows is the latest list. It is replaced only between concurrent phases.
+	// rows is the latest list. It is replaced only while no task is running.
 	rows map[int]*pangolin.Row
 	// private is the same for private resources. It is nil until they are listed.
 	private map[int]*pangolin.PrivateResource
 
-	mu      sync.Mutex
-	details map[int]*details
+	mu     sync.Mutex
+	stored map[plan.Ref]steps.Stored
 	// policyDenied is set once the key turns out to lack getResourcePolicy.
 	policyDenied atomic.Bool
 }
 
 // Read lists the organisation, without any resource's details.
 func Read(ctx context.Context, client *pangolin.Client, options Options) (*Remote, error) {
-	r := &Remote{client: client, options: options, details: map[int]*details{}, siteNames: map[int]string{}}
+	r := &Remote{client: client, options: options, stored: map[plan.Ref]steps.Stored{}, siteNames: map[int]string{}}
 	// Alone and first, so that a wrong URL or key costs one request.
 	if err := r.list(ctx); err != nil {
 		return nil, err
@@ -97,24 +98,11 @@ func (r *Remote) Live() []*plan.Live {
 	return append(live, r.livePrivate()...)
 }
 
-func (r *Remote) byIdentifier() map[string]*pangolin.Row {
-	rows := make(map[string]*pangolin.Row, len(r.rows))
-	for _, row := range r.rows {
-		rows[row.NiceID] = row
-	}
-	return rows
-}
-
 func keyOf(row *pangolin.Row) string {
 	if kind := row.Kind(); kind == "tcp" || kind == "udp" {
 		return plan.PortKey(kind, row.ProxyPort)
 	}
 	return strings.ToLower(row.FullDomain)
-}
-
-func isHost(key string) bool {
-	protocol, _ := plan.SplitKey(key)
-	return protocol == "http"
 }
 
 func (r *Remote) siteID(name string) int {

@@ -1,0 +1,92 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
+)
+
+var errNotListed = errors.New("the server accepted it, but does not list it")
+
+func errNotStored(part string) error {
+	return fmt.Errorf("the server accepted the %s, but shows something else; the next plan shows the difference", part)
+}
+
+func (e *executor) readBack(ctx context.Context, t *task, step steps.ReadBack) error {
+	lost := ""
+	_, err := e.readUntil(ctx, func() (bool, error) {
+		settings, stored, err := e.readParts(ctx, t, step.Parts)
+		lost = step.Lost(settings, stored)
+		return lost == "", err
+	})
+	if err == nil && lost != "" {
+		return errNotStored(lost)
+	}
+	return err
+}
+
+func (e *executor) readParts(ctx context.Context, t *task, parts steps.Parts) (settings plan.Resource, stored steps.Stored, err error) {
+	if parts.Settings {
+		reply, err := e.client.Resource(ctx, t.row.ID)
+		if err != nil {
+			return settings, stored, err
+		}
+		settings = plan.ResourceAt(keyOf(t.row))
+		readSettings(&settings, reply)
+	}
+	if parts.Targets {
+		stored.Targets, err = e.readTargets(ctx, t.row)
+		if err != nil {
+			return settings, stored, err
+		}
+	}
+	err = e.readPolicy(ctx, t.row, parts, &stored)
+	return settings, stored, err
+}
+
+// readRows runs the [steps.ReadRow] that each of the tasks is at, with one list.
+func (e *executor) readRows(ctx context.Context, tasks []*task) {
+	_, err := e.readUntil(ctx, func() (bool, error) {
+		if err := e.list(ctx); err != nil {
+			return false, err
+		}
+		rows := e.byIdentifier()
+		tasks = slices.DeleteFunc(tasks, func(t *task) bool {
+			step, _ := t.Steps[0].(steps.ReadRow)
+			row := rows[t.Change.After.Identifier]
+			if row == nil || t.row != nil && !step.Stored(SecretIDs(t.row), SecretIDs(row)) {
+				return false
+			}
+			t.row = row
+			e.stepDone(t, nil)
+			return true
+		})
+		return len(tasks) == 0, nil
+	})
+	for _, t := range tasks {
+		switch {
+		case err != nil:
+			e.stepDone(t, err)
+		case t.row == nil:
+			e.stepDone(t, errNotListed)
+		default:
+			e.stepDone(t, errNotStored("secret"))
+		}
+	}
+}
+
+// byIdentifier indexes the latest list, without what this run has deleted.
+func (e *executor) byIdentifier() map[string]*pangolin.Row {
+	rows := make(map[string]*pangolin.Row, len(e.rows))
+	for _, row := range e.rows {
+		if !e.deleted[row.ID] {
+			rows[row.NiceID] = row
+		}
+	}
+	return rows
+}

@@ -1,0 +1,96 @@
+package remote
+
+import (
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// settings connects each setting of the model with its field in Pangolin's reply
+// and in a patch. A new setting needs its field in the model, and one line here.
+func settings(r *plan.Resource, reply *pangolin.Resource, patch *pangolin.Patch) []setting {
+	common := []setting{
+		plain(&r.Identifier, reply.NiceID, &patch.NiceID),
+		plain(&r.Name, reply.Name, &patch.Name),
+		plain(&r.Enabled, bool(reply.Enabled), &patch.Enabled),
+		plain(&r.StickySession, bool(reply.StickySession), &patch.StickySession),
+	}
+	if r.Kind == plan.KindPort {
+		return append(common, proxyProtocol(&r.ProxyProtocol, reply, patch))
+	}
+	return append(common,
+		plain(&r.SSL, bool(reply.SSL), &patch.SSL),
+		nullable(&r.HostHeader, reply.SetHostHeader, &patch.SetHostHeader),
+		nullable(&r.TLSServerName, reply.TLSServerName, &patch.TLSServerName),
+		headers(&r.Headers, reply.Headers, &patch.Headers),
+		plain(&r.Access.Blocked, bool(reply.BlockAccess), &patch.BlockAccess),
+		plain(&r.Access.SSO, bool(reply.SSO), &patch.SSO),
+		plain(&r.Access.WhitelistEnabled, bool(reply.WhitelistEnabled), &patch.WhitelistEnabled),
+		plain(&r.Access.ApplyRules, bool(reply.ApplyRules), &patch.ApplyRules),
+		nullable(&r.Access.SkipToIdP, reply.SkipToIdPID, &patch.SkipToIdPID),
+		nullable(&r.Access.PostAuthPath, reply.PostAuthPath, &patch.PostAuthPath),
+	)
+}
+
+// setting is one line of [settings].
+type setting struct {
+	// value is what the model has.
+	value any
+	// read copies from the reply to the model, and write from the model to the patch.
+	read, write func()
+}
+
+func plain[T any](model *T, reply T, patch **T) setting {
+	return setting{*model, func() { *model = reply }, func() { *patch = new(*model) }}
+}
+
+// nullable is for a setting that is cleared with null.
+func nullable[T comparable](model *T, reply T, patch **pangolin.Nullable[T]) setting {
+	return setting{*model, func() { *model = reply }, func() { *patch = new(pangolin.Null(*model)) }}
+}
+
+func headers(model *[]plan.Header, reply pangolin.Headers, patch **pangolin.Headers) setting {
+	return setting{*model, func() { *model = headersOf(reply) }, func() { *patch = new(apiHeaders(*model)) }}
+}
+
+// proxyProtocol is one number in the model, and a switch and a version in Pangolin.
+func proxyProtocol(model *int, reply *pangolin.Resource, patch *pangolin.Patch) setting {
+	read := func() {
+		*model = 0
+		if reply.ProxyProtocol {
+			*model = max(reply.ProxyProtocolVersion, 1)
+		}
+	}
+	write := func() {
+		patch.ProxyProtocol = new(*model != 0)
+		if *model != 0 {
+			patch.ProxyProtocolVersion = new(*model)
+		}
+	}
+	return setting{*model, read, write}
+}
+
+func readSettings(r *plan.Resource, reply *pangolin.Resource) {
+	for _, s := range settings(r, reply, &pangolin.Patch{}) {
+		s.read()
+	}
+}
+
+// patchOf returns the patch for the settings in which two resources differ.
+func patchOf(from, to *plan.Resource, domains []pangolin.Domain) pangolin.Patch {
+	var patch pangolin.Patch
+	old := settings(from, &pangolin.Resource{}, &pangolin.Patch{})
+	for i, s := range settings(to, &pangolin.Resource{}, &patch) {
+		if !plan.Equal(old[i].value, s.value) {
+			s.write()
+		}
+	}
+	switch {
+	case from.Key == to.Key:
+	case to.Kind == plan.KindPort:
+		patch.ProxyPort = &to.Port
+	default:
+		domain, subdomain, _ := pangolin.DomainFor(domains, to.Key) // a wanted host has a domain
+		patch.DomainID, patch.Subdomain = &domain.ID, new(pangolin.Null(subdomain))
+	}
+	return patch
+}

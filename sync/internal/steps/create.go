@@ -1,0 +1,78 @@
+package steps
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// create returns the steps that create a resource. If a blueprint cannot hold
+// all of it, it starts disabled, and is enabled once it has been completed.
+func create(wanted *plan.Resource, lastTry bool) []Step {
+	initial := blueprintPart(wanted)
+	// A port is always completed afterwards: see SetPort.
+	if wanted.Kind == plan.KindHost && plan.Equal(&initial, wanted) {
+		return []Step{Create{Resource: initial, LastTry: lastTry}}
+	}
+	initial.Enabled, initial.Access.SSO = false, wanted.Kind == plan.KindHost
+	return []Step{
+		Create{Resource: initial, LastTry: lastTry},
+		IfFails{Note: "it is left disabled for the next run to finish"},
+		ReadRow{},
+		Read{Purpose: ToComplete},
+	}
+}
+
+// blueprintPart returns the part of a resource that a blueprint can hold. That
+// excludes secrets and headers, because the server keeps blueprints in clear text.
+func blueprintPart(r *plan.Resource) plan.Resource {
+	part := plan.ResourceAt(r.Key)
+	part.Identifier, part.Name, part.Enabled = r.Identifier, r.Name, r.Enabled
+	part.SSL, part.HostHeader, part.TLSServerName = r.SSL, r.HostHeader, r.TLSServerName
+	part.Access = plan.Access{Dashboard: r.Access.Dashboard, SSO: r.Access.SSO, Roles: r.Access.Roles}
+
+	// A blueprint has labels too, and slightly longer names for a target's fields.
+	const labelsSize, longerNames = 256, 24
+	size := jsonSize(part) + labelsSize
+	for _, target := range r.Targets {
+		if h := target.Health; h != nil && (len(h.Headers) > 0 || h.TLSServerName != "") {
+			target.Health = nil
+		}
+		target.Disabled = false
+		size += jsonSize(target) + longerNames
+		if size > pangolin.MaxBlueprintSize {
+			break
+		}
+		part.Targets = append(part.Targets, target)
+	}
+	return part
+}
+
+func jsonSize(v any) int {
+	data, _ := json.Marshal(v) // plain data always encodes
+	return len(data)
+}
+
+// complete returns the steps that finish a resource that a blueprint has started.
+func complete(live *plan.Live, wanted *plan.Resource, stored Stored) []Step {
+	if live.Locked != "" {
+		return []Step{Fail{Message: live.Locked, Unsupported: true}} // later runs hold it for the same reason
+	}
+	started := live.Resource
+	started.Access.Dashboard = wanted.Access.Dashboard
+	disabled := *wanted
+	disabled.Enabled = false
+	steps := Update(&started, &disabled, stored)
+
+	if wanted.Kind == plan.KindPort {
+		advice := fmt.Sprintf("this Pangolin has raw resources off; set flags.allow_raw_resources: true in its config.yml, "+
+			"and give Traefik the entry point %[1]s-%[2]d with the address :%[2]d/%[1]s", wanted.Protocol, wanted.Port)
+		steps = append(steps, Try{Step: SetPort{Port: wanted.Port}, If: RawResourcesOff, Else: []Step{Delete{}, Fail{Message: advice, Unsupported: true}}})
+	}
+	if wanted.Enabled {
+		steps = append(steps, Patch{From: disabled, To: *wanted}) // the list at the end of the run reads this back
+	}
+	return steps
+}

@@ -1,0 +1,63 @@
+package steps
+
+import (
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// AfterRead returns the steps that follow a [Read], from what it found.
+func AfterRead(read Read, c *plan.Change, live *plan.Live, stored Stored) []Step {
+	if read.Purpose == ToComplete {
+		return complete(live, c.After, stored)
+	}
+	if blockedByHand(&live.Resource) && !blockedByHand(c.Before) {
+		// The block would be lost with the resource.
+		return []Step{Fail{Message: "it was blocked by hand during this run, so it is kept"}}
+	}
+	return remove(&live.Resource, stored)
+}
+
+// remove returns the steps that delete a resource.
+func remove(live *plan.Resource, stored Stored) []Step {
+	switch {
+	case live.Protocol == "udp":
+		return append(stopUDPIfAllowed(live, stored), Delete{})
+	case live.Kind == plan.KindHost && (live.Access.ApplyRules || stored.SharedPolicyID != 0):
+		// The rules go with the resource, but its settings stay cached. For a
+		// moment they would admit the visitors whom only the rules refused.
+		return append(blockBeforeDelete(live, stored), Wait{}, Delete{})
+	default:
+		return []Step{Delete{}}
+	}
+}
+
+func blockBeforeDelete(live *plan.Resource, stored Stored) []Step {
+	if live.Access.Blocked {
+		return nil
+	}
+	blocked := *live
+	blockTemporarily(&blocked, mark.Leaving)
+	block := []Step{
+		Patch{From: *live, To: blocked, Exact: true},
+		IfFails{Note: leftBlocked},
+		ReadBack{Parts: Parts{Settings: true}, Want: blocked},
+	}
+	// Over the quota only deletes work. A host with no targets has no route, which also closes it.
+	var deleteTargets []Step
+	for _, target := range stored.Targets {
+		deleteTargets = append(deleteTargets, DeleteTarget{ID: target.ID})
+	}
+	return []Step{Try{Step: block[0], Then: block[1:], If: OverQuota, Else: deleteTargets}}
+}
+
+func stopUDPIfAllowed(live *plan.Resource, stored Stored) []Step {
+	w := newWriter(*live, stored)
+	w.stopUDP()
+	if Requests(w.steps) == 0 {
+		return w.steps
+	}
+	warning := Warn{Reason: reason.PortMayStayOpen,
+		Message: "the organisation is over its quota, so this UDP port could not be stopped before its delete; restart Newt to close it"}
+	return []Step{Try{Step: w.steps[0], Then: w.steps[1:], If: OverQuota, Else: []Step{warning}}}
+}

@@ -1,0 +1,215 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
+	"github.com/pangolinsync/pangolin-sync/plan"
+)
+
+// update plans the steps that take one resource from before to after.
+type update struct {
+	*writer
+	before, after *plan.Resource
+	// decidesForOthers is set if the resource's access also applies to newer
+	// resources on the key that it is about to leave.
+	decidesForOthers bool
+}
+
+// Update returns the steps that take a resource from before to after.
+func Update(before, after *plan.Resource, stored Stored) []Step {
+	return newUpdate(before, after, stored).plan()
+}
+
+func newUpdate(before, after *plan.Resource, stored Stored) *update {
+	u := &update{before: new(WithoutBlockByHand(*before)), after: new(WithoutBlockByHand(*after))}
+	u.writer = newWriter(*u.before, stored)
+	if blockedByHand(before) && !switchedOff(before) {
+		// The block was lifted in the dashboard, or the block command was killed.
+		u.add(Block(before, stored)...)
+	}
+	return u
+}
+
+func (u *update) plan() []Step {
+	rotates := u.rotatedSecrets() > 0
+	widens, narrows := rotates || plan.Widens(u.before, u.after), rotates || plan.Widens(u.after, u.before)
+	needsBlock := u.needsBlock(widens, narrows)
+
+	if closes(u.before, u.after) {
+		u.close(needsBlock) // first, so that no other failure can keep it open
+		u.add(geoChecks(u.before, u.after)...)
+	}
+	u.setIdentityProvider()
+	u.close(needsBlock)
+	if u.oldSettingsMustExpire() {
+		u.wait()
+	}
+
+	// New backends may be seen only through the narrower access.
+	first, second := u.changeAccess, u.changeRouting
+	if widens {
+		first, second = second, first
+	}
+	first()
+	u.readBackIfServing()
+	second()
+
+	if u.oldRulesMustExpire() {
+		u.wait()
+	}
+	u.open()
+	u.readBack()
+	return u.steps
+}
+
+// closes reports whether a change blocks or disables a resource.
+func closes(before, after *plan.Resource) bool {
+	return before.Enabled && !after.Enabled || !before.Access.Blocked && after.Access.Blocked
+}
+
+// close blocks or disables the resource, if it is to be closed for now or for good.
+func (u *update) close(temporarily bool) {
+	if u.now.Enabled && !u.after.Enabled {
+		u.stopUDP()
+	}
+	wasClosed := u.now.Closed()
+	u.patch(func(r *plan.Resource) {
+		r.Identifier = u.after.Identifier // so that the next run knows that it is the owner's
+		r.Enabled = r.Enabled && u.after.Enabled
+		r.Access.Blocked = r.Access.Blocked || u.after.Access.Blocked
+		if temporarily {
+			blockTemporarily(r, u.whyBlocked())
+		}
+	})
+	if temporarily {
+		u.add(IfFails{Note: leftBlocked})
+	}
+	if !wasClosed && u.now.Closed() {
+		u.readBack()
+	}
+}
+
+func (u *update) whyBlocked() mark.Temporary {
+	if plan.Equal(u.before.Access, u.after.Access) {
+		return mark.Leaving
+	}
+	return mark.Changing
+}
+
+// open is the last write. Pangolin moves the host before it lifts the block.
+func (u *update) open() {
+	if u.now.Closed() && !u.after.Closed() || u.now.Key != u.after.Key {
+		u.readBack()
+	}
+	u.patch(func(r *plan.Resource) {
+		r.Key, r.Port, r.Name = u.after.Key, u.after.Port, u.after.Name
+		r.Enabled, r.Access.Blocked = u.after.Enabled, u.after.Access.Blocked
+	})
+}
+
+// readBackIfServing comes before a write that is safe only if the earlier ones
+// were stored. A closed resource is read back once, before it opens.
+func (u *update) readBackIfServing() {
+	if !u.now.Closed() {
+		u.readBack()
+	}
+}
+
+// setIdentityProvider is a write of its own. It admits nobody, and an API key
+// cannot check the id, so a wrong id must fail before the host is blocked.
+func (u *update) setIdentityProvider() {
+	id := u.after.Access.SkipToIdP
+	if id == 0 || id == u.now.Access.SkipToIdP {
+		return
+	}
+	u.add(IfFails{Note: fmt.Sprintf("check skip-to-idp-id: Pangolin answers 500 if it has no identity provider %d", id)})
+	u.patch(func(r *plan.Resource) { r.Access.SkipToIdP = id })
+	u.add(IfFails{})
+}
+
+// changeRouting writes the targets, and every setting that no other step writes.
+func (u *update) changeRouting() {
+	u.setTargets(u.after.Targets)
+	u.patch(func(r *plan.Resource) {
+		now := *r
+		*r = *u.after
+		r.Key, r.Port, r.Name, r.Enabled, r.Access = now.Key, now.Port, now.Name, now.Enabled, now.Access
+	})
+}
+
+// needsBlock reports whether no order of writes is safe, so that the host must
+// refuse everyone while they are made.
+func (u *update) needsBlock(widens, narrows bool) bool {
+	before, after := &u.before.Access, &u.after.Access
+	rotates := u.rotatedSecrets() > 0
+	switch {
+	case u.after.Kind != plan.KindHost || before.Blocked || after.Blocked:
+		return false
+	case u.decidesForOthers && !plan.Equal(before, after):
+		return true // the new access is not meant for the resources that stay behind
+	case u.before.Closed() || u.after.Closed():
+		return false
+	case rotates && countSecrets(before) == 1 && !before.SSO && !before.WhitelistEnabled:
+		return true // Pangolin deletes the only login before it sets it again
+	case rotates && u.before.Identifier != u.after.Identifier:
+		return true // with no ledger, only the block tells the next run that the secret is not set yet
+	case after.WhitelistEnabled && !before.WhitelistEnabled && len(u.stored.Whitelist) > 0:
+		return true // the old entries take effect before they can be replaced
+	case u.before.Key != u.after.Key && (widens || !sameBackends(u.before, u.after)):
+		return true // the new access and backends are meant for another host name
+	case !widens || !narrows:
+		return false
+	}
+	// Halfway, one side's rules or backends would meet the other side's login.
+	return !sameBackends(u.before, u.after) || u.changesRulesAndLogin()
+}
+
+// sameBackends reports whether visitors reach the same things. A host header
+// picks among a backend's sites, and another header may log in to it.
+func sameBackends(a, b *plan.Resource) bool {
+	return a.HostHeader == b.HostHeader && a.TLSServerName == b.TLSServerName && slices.Equal(a.Headers, b.Headers) &&
+		slices.EqualFunc(a.Targets, b.Targets, func(a, b plan.Target) bool {
+			a.Health, b.Health = nil, nil
+			return a == b
+		})
+}
+
+func (u *update) rotatedSecrets() int {
+	n := 0
+	for i, place := range u.before.Access.Secrets() {
+		old, wanted := *place, *u.after.Access.Secrets()[i]
+		if old != nil && wanted != nil && *old != *wanted {
+			n++
+		}
+	}
+	return n
+}
+
+func countSecrets(access *plan.Access) int {
+	n := 0
+	for _, secret := range access.Secrets() {
+		if *secret != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// geoChecks returns a check for each kind of new rule that needs a MaxMind
+// database. Without one the server accepts the rule, and it never matches.
+func geoChecks(before, after *plan.Resource) []Step {
+	var checks []Step
+	for _, rule := range after.Access.Rules {
+		if after.Access.Dashboard || !slices.Contains([]string{"country", "region", "asn"}, rule.Match) {
+			continue
+		}
+		isLive := before != nil && slices.ContainsFunc(before.Access.Rules, func(live plan.Rule) bool { return sameRule(live, rule) })
+		var check Step = RequireGeoDatabase{Match: rule.Match}
+		if !isLive && !slices.Contains(checks, check) {
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
