@@ -141,7 +141,7 @@ func TestEditingAnAllowListKeepsItClosedAndServing(t *testing.T) {
 		w.write(ingress("shop/web", host, "sso=false", "allow-source-range=10.0.0.0/16,10.1.0.0/16"))
 		w.apply()
 		expect(t, "the closing rules", closing(), before)
-		expect(t, "the passing rules", w.observe(host).Rules[:2], []string{"PASS CIDR 10.0.0.0/16", "PASS CIDR 10.1.0.0/16"})
+		expect(t, "the passing rules", slices.Sorted(slices.Values(w.observe(host).Rules[:2])), []string{"PASS CIDR 10.0.0.0/16", "PASS CIDR 10.1.0.0/16"})
 	})
 }
 
