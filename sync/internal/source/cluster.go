@@ -57,22 +57,24 @@ func ReadCluster(ctx context.Context, view View) (*Objects, error) {
 }
 
 func readCluster(ctx context.Context, view View, kinds []kind) (*Objects, error) {
-	resources, err := findResources(ctx, view, kinds)
-	if err != nil {
-		return nil, err
-	}
 	objects := &Objects{Listed: Scope{
 		AllNamespaces:  len(view.Namespaces) == 0,
 		Namespaces:     view.Namespaces,
 		GatewayClasses: view.GatewayAPI,
 	}}
-	first := slices.DeleteFunc(slices.Clone(resources), func(r Resource) bool { return r.OnDemand })
-	err = view.listAll(ctx, first, objects)
+	d := newDiscovery(view.Client)
+	read := func(skip func(kind) bool) error {
+		resources, err := d.find(ctx, view, slices.DeleteFunc(slices.Clone(kinds), skip))
+		if err != nil {
+			return err
+		}
+		return view.listAll(ctx, resources, objects)
+	}
+	err := read(func(k kind) bool { return k.isNeeded != nil })
 	if err != nil {
 		return nil, err
 	}
-	second := slices.DeleteFunc(resources, func(r Resource) bool { return !r.OnDemand || !r.kind.isNeeded(objects) })
-	err = view.listAll(ctx, second, objects)
+	err = read(func(k kind) bool { return k.isNeeded == nil || !k.isNeeded(objects) })
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +90,7 @@ func (v View) listAll(ctx context.Context, resources []Resource, objects *Object
 		group.Go(func() (err error) {
 			lists[i], err = v.list(ctx, resource)
 			// A run on some namespaces may have only Roles, which cannot grant a cluster-scoped kind.
-			hidden[i] = apierrors.IsForbidden(err) && resource.ClusterScoped && len(v.Namespaces) > 0
+			hidden[i] = apierrors.IsForbidden(err) && (resource.kind.optional || resource.ClusterScoped && len(v.Namespaces) > 0)
 			if hidden[i] {
 				return nil
 			}

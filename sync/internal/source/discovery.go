@@ -20,6 +20,8 @@ type Resource struct {
 	ClusterScoped bool
 	// OnDemand is set if a run lists it only when other objects need it.
 	OnDemand bool
+	// Unwatched is set if a change to it should not start a run.
+	Unwatched bool
 
 	kind kind
 }
@@ -27,11 +29,13 @@ type Resource struct {
 // Resources returns what [ReadCluster] lists for the view. With an error, it
 // still returns the kinds that every cluster has.
 func Resources(ctx context.Context, view View) ([]Resource, error) {
-	return findResources(ctx, view, kinds())
+	resources, err := newDiscovery(view.Client).find(ctx, view, kinds())
+	hasGatewayAPI := slices.ContainsFunc(resources, func(r Resource) bool { return r.Group == gatewayv1.GroupName })
+	return slices.DeleteFunc(resources, func(r Resource) bool { return r.kind.gatewayAPI && !hasGatewayAPI }), err
 }
 
-func findResources(ctx context.Context, view View, kinds []kind) ([]Resource, error) {
-	d := discovery{client: view.Client, versions: map[string][]string{}, resources: map[string][]metav1.APIResource{}}
+// find returns the resources of those kinds that the cluster serves.
+func (d *discovery) find(ctx context.Context, view View, kinds []kind) ([]Resource, error) {
 	var resources []Resource
 	var err error
 	for _, kind := range kinds {
@@ -52,11 +56,11 @@ func findResources(ctx context.Context, view View, kinds []kind) ([]Resource, er
 			GroupVersionResource: schema.FromAPIVersionAndKind(apiVersion, kind.name).GroupVersion().WithResource(strings.ToLower(kind.plural)),
 			ClusterScoped:        kind.clusterScoped,
 			OnDemand:             kind.isNeeded != nil,
+			Unwatched:            kind.unwatched,
 			kind:                 kind,
 		})
 	}
-	hasGatewayAPI := slices.ContainsFunc(resources, func(r Resource) bool { return r.Group == gatewayv1.GroupName })
-	return slices.DeleteFunc(resources, func(r Resource) bool { return r.kind.gatewayAPI && !hasGatewayAPI }), err
+	return resources, err
 }
 
 // discovery asks which CRDs are installed, and remembers the answers. It needs no
@@ -66,6 +70,10 @@ type discovery struct {
 	// versions has the API versions of each group, and resources the resources of each API version.
 	versions  map[string][]string
 	resources map[string][]metav1.APIResource
+}
+
+func newDiscovery(client kube.Client) *discovery {
+	return &discovery{client: client, versions: map[string][]string{}, resources: map[string][]metav1.APIResource{}}
 }
 
 // servedVersion returns the first of a kind's API versions that the cluster serves, or "".

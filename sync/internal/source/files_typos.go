@@ -16,11 +16,14 @@ import (
 // findKind returns nil for a kind that is not read. A near miss is an error,
 // since skipping a mistyped Ingress would delete its hosts.
 func findKind(kinds []kind, typ metav1.TypeMeta, line int) (*kind, error) {
-	exact := slices.IndexFunc(kinds, func(k kind) bool { return k.name == typ.Kind && slices.Contains(k.apiVersions, typ.APIVersion) })
+	exact := slices.IndexFunc(kinds, func(k kind) bool { return k.matches(typ) })
 	if exact >= 0 {
 		return &kinds[exact], nil
 	}
 	for _, kind := range kinds {
+		if kind.optional {
+			continue
+		}
 		if typ.Kind == kind.name && !isOtherProject(typ.APIVersion, kind) {
 			return nil, yamldoc.Errorf(line, "%s cannot have apiVersion %s; use %s", kind.name, yamldoc.Quote(typ.APIVersion), kind.apiVersions[0])
 		}
@@ -29,6 +32,12 @@ func findKind(kinds []kind, typ metav1.TypeMeta, line int) (*kind, error) {
 		}
 	}
 	return nil, nil
+}
+
+// matches accepts any version of an optional kind, so that a newer policy still counts.
+func (k kind) matches(typ metav1.TypeMeta) bool {
+	group, _, _ := strings.Cut(k.apiVersions[0], "/")
+	return k.name == typ.Kind && (slices.Contains(k.apiVersions, typ.APIVersion) || k.optional && strings.HasPrefix(typ.APIVersion, group+"/"))
 }
 
 // isOtherProject reports whether apiVersion belongs to another project that has a

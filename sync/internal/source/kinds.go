@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -28,8 +29,12 @@ type kind struct {
 	gatewayAPI bool
 	// isNeeded decides from the other kinds whether this one is listed. Nil means always.
 	isNeeded func(*Objects) bool
-	// onHidden is called if a run on some namespaces has no permission to list a
-	// cluster-scoped kind. It may be nil.
+	// optional is set for a kind that a run can do without. Manifests may have it
+	// in an unknown version, and a run may lack the permission to list it.
+	optional bool
+	// unwatched is set for a kind that changes too often to start a run each time.
+	unwatched bool
+	// onHidden is called if a run goes on without the permission to list the kind. It may be nil.
 	onHidden func(*Objects)
 }
 
@@ -42,7 +47,7 @@ func kinds() []kind {
 	gateway := []string{gatewayv1.GroupName + "/v1", gatewayv1.GroupName + "/v1beta1", gatewayv1.GroupName + "/v1alpha2"}
 	always := func(metav1.Object) bool { return true }
 
-	return []kind{{
+	return append([]kind{{
 		name: "Ingress", plural: "Ingresses", apiVersions: append(slices.Clone(networking), "extensions/v1beta1"), isStrict: always,
 		goType: builtIn[networkingv1.IngressList](func(o *Objects) *[]*networkingv1.Ingress { return &o.Ingresses }),
 	}, {
@@ -81,14 +86,25 @@ func kinds() []kind {
 		name: "Namespace", plural: "Namespaces", apiVersions: core, gatewayAPI: true, clusterScoped: true,
 		goType:   builtIn[corev1.NamespaceList](func(o *Objects) *[]*corev1.Namespace { return &o.Namespaces }),
 		isNeeded: func(o *Objects) bool { return slices.ContainsFunc(o.Gateways, selectsNamespaces) },
-	}}
+	}, {
+		name: "EndpointSlice", plural: "EndpointSlices", apiVersions: []string{"discovery.k8s.io/v1"}, optional: true, unwatched: true,
+		goType:   builtIn[discoveryv1.EndpointSliceList](func(o *Objects) *[]*discoveryv1.EndpointSlice { return &o.EndpointSlices }),
+		isNeeded: needsEndpointSlices,
+	}, asPolicy(kind{
+		name: "BackendTLSPolicy", apiVersions: []string{gatewayv1.GroupName + "/v1", gatewayv1.GroupName + "/v1alpha3"},
+		goType: custom(func(o *Objects) *[]*gatewayv1.BackendTLSPolicy { return &o.BackendTLSPolicies }),
+	})}, policyKinds()...)
 }
 
 // mayBeSource reports whether a Service may ask for a host or a public port.
 func mayBeSource(object metav1.Object) bool {
 	spec := object.(*corev1.Service).Spec
-	_, hasHost := object.GetAnnotations()["pangolin.ingress.k8s.io/host"]
-	return hasHost || spec.Type == corev1.ServiceTypeLoadBalancer || spec.LoadBalancerClass != nil
+	return hasAnnotation(object, "host") || spec.Type == corev1.ServiceTypeLoadBalancer || spec.LoadBalancerClass != nil
+}
+
+func hasAnnotation(object metav1.Object, key string) bool {
+	_, ok := object.GetAnnotations()[Prefix+key]
+	return ok
 }
 
 func selectsNamespaces(gateway *gatewayv1.Gateway) bool {

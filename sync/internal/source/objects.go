@@ -7,11 +7,18 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
+
+// Prefix starts the key of each pangolin-sync annotation.
+const Prefix = "pangolin.ingress.k8s.io/"
+
+// Controller is the controller name in pangolin-sync's IngressClasses and GatewayClasses.
+const Controller = Prefix + "pangolin-sync"
 
 // Objects holds everything that can ask for a host or be its backend. Older API
 // versions are converted to the types named here. The function kinds says how
@@ -20,6 +27,9 @@ type Objects struct {
 	Ingresses      []*networkingv1.Ingress
 	IngressClasses []*networkingv1.IngressClass
 	Services       []*corev1.Service
+
+	// EndpointSlices is for [PortIsInEndpoints]. It may be incomplete.
+	EndpointSlices []*discoveryv1.EndpointSlice
 
 	// Secrets is filled from manifests only, with stringData moved into Data.
 	// A cluster's Secrets are never listed.
@@ -35,6 +45,12 @@ type Objects struct {
 	TCPRoutes       []*gatewayv1.TCPRoute
 	UDPRoutes       []*gatewayv1.UDPRoute
 	ReferenceGrants []*gatewayv1.ReferenceGrant
+
+	// The policies are listed only where Pangolin may bypass a route's controller.
+	BackendTLSPolicies []*gatewayv1.BackendTLSPolicy
+	Policies           []*Policy
+	// HiddenPolicies has the plural of each kind of policy that the run has no permission to list.
+	HiddenPolicies []string
 
 	// IngressClassesHidden is set when a run on some namespaces has no permission
 	// to list IngressClasses. It then cannot tell which class is the default.

@@ -16,11 +16,14 @@ type Collection struct {
 	Optional bool
 }
 
-// Collections returns what a run lists. If there is an error, the result lacks
+// Collections returns what a watch follows. If there is an error, the result lacks
 // only the kinds that CRDs define.
 func Collections(ctx context.Context, view source.View) (collections []Collection, err error) {
 	resources, err := source.Resources(ctx, view)
 	for _, resource := range resources {
+		if resource.Unwatched {
+			continue
+		}
 		// A run on some namespaces may have only Roles, which cannot grant a cluster-scoped kind.
 		optional := resource.OnDemand || resource.ClusterScoped && len(view.Namespaces) > 0
 		for _, namespace := range view.NamespacesOf(resource) {
