@@ -161,7 +161,10 @@ func TestGatewayStatus(t *testing.T) {
 		for _, l := range gateway.Status.Listeners {
 			listeners = append(listeners, fmt.Sprint(l.Name, " ", l.AttachedRoutes, " ", conditionsOf(l.Conditions)))
 		}
-		expect(t, "listeners", listeners, []string{"web 1 Accepted Programmed ResolvedRefs", "tls 0 Accepted=False/UnsupportedProtocol Programmed=False/Invalid ResolvedRefs"})
+		expect(t, "listeners", listeners, []string{
+			"web 1 Accepted Conflicted=False/NoConflicts Programmed ResolvedRefs",
+			"tls 0 Accepted=False/UnsupportedProtocol Conflicted=False/NoConflicts Programmed=False/Invalid ResolvedRefs",
+		})
 		expect(t, "route", w.routeStatus("httproutes", "shop/web"), []string{"inner: Accepted=True/Theirs", "edge: Accepted ResolvedRefs"})
 		expect(t, "the other Gateway", conditionsOf(getGatewayKind[gatewayv1.Gateway](w, "gateways", "shop/inner").Status.Conditions),
 			"Accepted=Unknown/Pending Programmed=Unknown/Pending")
@@ -206,8 +209,8 @@ func TestABrokenRouteHoldsItsHost(t *testing.T) {
 		w.apply()
 		id := w.id(routedHost)
 		for _, step := range []struct{ manifest, reason, status string }{
-			{webRoute("{matches: [{method: GET}], backendRefs: [{name: admin, port: 80}]}", "sso=false"), "UnsupportedValue", "Accepted=False/UnsupportedValue ResolvedRefs"},
-			{webRoute("{backendRefs: [{name: db, namespace: data, port: 80}]}"), "RefNotPermitted", "Accepted=False/RefNotPermitted ResolvedRefs=False/RefNotPermitted"},
+			{webRoute("{matches: [{method: GET}], backendRefs: [{name: web, port: 80}]}", "sso=false"), "UnsupportedValue", "Accepted=False/UnsupportedValue ResolvedRefs"},
+			{webRoute("{backendRefs: [{name: db, namespace: data, port: 80}]}"), "RefNotPermitted", "Accepted ResolvedRefs=False/RefNotPermitted"},
 			{edgeGateway("public", "{name: web, protocol: HTTP, port: 80}"), "NotAllowedByListeners", "Accepted=False/NotAllowedByListeners ResolvedRefs"},
 			{edgeGateway("pubic", webListener), "ClassUnknown", "Accepted ResolvedRefs"},
 			{strings.Replace(good, "name: edge", "name: egde", 1), "NoMatchingParent", ""},

@@ -11,6 +11,9 @@
 - apiGroups: [""]
   resources: [services]
   verbs: {{ $read }}
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list]
 - apiGroups: [""]
   resources: [events]
   verbs: [create, list]
@@ -21,7 +24,19 @@
 {{- end }}
 {{- if include "pangolin-sync.readsGatewayAPI" . }}
 - apiGroups: [gateway.networking.k8s.io]
-  resources: [gateways, httproutes, grpcroutes, tcproutes, udproutes, referencegrants]
+  resources: [gateways, httproutes, grpcroutes, tcproutes, udproutes, referencegrants, backendtlspolicies]
+  verbs: {{ $read }}
+- apiGroups: [gateway.envoyproxy.io]
+  resources: [securitypolicies, backendtrafficpolicies, clienttrafficpolicies, envoyextensionpolicies]
+  verbs: {{ $read }}
+- apiGroups: [security.istio.io]
+  resources: [authorizationpolicies]
+  verbs: {{ $read }}
+- apiGroups: [gateway.kgateway.dev]
+  resources: [trafficpolicies]
+  verbs: {{ $read }}
+- apiGroups: [kuadrant.io]
+  resources: [authpolicies]
   verbs: {{ $read }}
 {{- if .Values.gatewayAPI.enabled }}
 - apiGroups: [gateway.networking.k8s.io]

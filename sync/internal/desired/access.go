@@ -78,9 +78,9 @@ func (r *resolver) checkForeignProtection(access *plan.Access) {
 			continue
 		}
 		severity, consequence := plan.Error, ", and the host could be reached with no login; "+
-			"turn sso on, remove the annotation, or publish through that controller with via"
+			"turn sso on, remove it, or publish through that controller with via"
 		if access.Dashboard {
-			consequence = ", and under access: dashboard the host may have no login; check that it has one, then remove the annotation"
+			consequence = ", and under access: dashboard the host may have no login; check that it has one, then remove it"
 		} else if needsLogin {
 			severity, consequence = plan.Warning, "; Pangolin's login protects the host instead"
 		}

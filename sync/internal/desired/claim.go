@@ -84,6 +84,7 @@ func merge(requests []*request.Request, parser *annotation.Parser) *claim {
 	for _, r := range requests {
 		c.problems = append(c.problems, r.Problems...)
 	}
+	c.problems = append(c.problems, faultsOf(requests)...)
 	if c.held() {
 		return c
 	}

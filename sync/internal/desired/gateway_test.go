@@ -171,25 +171,30 @@ func TestRouteRulesThatAreRefused(t *testing.T) {
 		"matches on a header":     "matches: [{headers: [{name: a, value: b}]}], " + toAPI,
 		"matches on the query":    "matches: [{queryParams: [{name: a, value: b}]}], " + toAPI,
 		"matches on the method":   "matches: [{method: GET}], " + toAPI,
-		"redirects":               "filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]",
+		"redirects":               "filters: [{type: RequestRedirect, requestRedirect: {hostname: b.example.com}}]",
 		"RequestMirror":           "filters: [{type: RequestMirror, requestMirror: {backendRef: {name: db, port: 80}}}], " + toAPI,
 		"ExtensionRef":            "filters: [{type: ExtensionRef, extensionRef: {group: a.io, kind: Auth, name: b}}], " + toAPI,
 		"ResponseHeaderModifier":  "filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {remove: [a]}}], " + toAPI,
 		"adds to a header":        "filters: [{type: RequestHeaderModifier, requestHeaderModifier: {add: [{name: a, value: b}]}}], " + toAPI,
 		"unrendered template":     `filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: a, value: "{{b}}"}]}}], ` + toAPI,
-		"rules 1 and 2 differ":    "matches: [{path: {value: /a}}], " + setTeam + ", " + toAPI,
-		"rewritten hostname":      "matches: [{path: {value: /a}}], filters: [{type: URLRewrite, urlRewrite: {hostname: a.internal}}], " + toAPI,
 		"rewrites the query":      `filters: [{type: URLRewrite, urlRewrite: {path: {type: ReplaceFullPath, replaceFullPath: "/a?b"}}}], ` + toAPI,
 		"filter on one backend":   "backendRefs: [{name: api, port: 80, " + setTeam + "}]",
 		"has a timeout":           "timeouts: {request: 10s}, " + toAPI,
 		"sticky-session":          "sessionPersistence: {type: Cookie}, " + toAPI,
 		"unequal weights":         "matches: [{path: {value: /a}}], backendRefs: [{name: api, port: 80, weight: 9}, {name: db, port: 80}]",
 		"shares load equally":     "matches: [{path: {value: /a}}], backendRefs: [{name: api, port: 80}, {name: api, port: 80}, {name: db, port: 80}]",
-		"rule 2 has no backend":   "matches: [{path: {value: /admin}}]",
+		"rule 1 has no backend":   "matches: [{path: {value: /admin}}]",
 		"no backend with a weigh": "matches: [{path: {value: /a}}], backendRefs: [{name: api, port: 80, weight: 0}]",
 	} {
-		cases = append(cases, sourceCase{name: says, says: says, objects: withRules("{" + toWeb + "}, {" + rule + "}"),
+		cases = append(cases, sourceCase{name: says, says: says, objects: withRules("{" + rule + "}"),
 			want: []string{appHeld, "error UnsupportedValue app.example.com"}})
+	}
+	for says, filters := range map[string]string{
+		"rules 1 and 2 differ": setTeam,
+		"rewritten hostname":   "filters: [{type: URLRewrite, urlRewrite: {hostname: a.internal}}]",
+	} {
+		cases = append(cases, sourceCase{name: says, says: says, want: []string{appHeld, "error UnsupportedValue app.example.com"},
+			objects: withRules("{" + toWeb + "}, {matches: [{path: {value: /a}}], " + filters + ", " + toAPI + "}")})
 	}
 	for says, path := range map[string]string{"backtick": "/a`b", "RE2": "/a)|(/b"} {
 		cases = append(cases, sourceCase{name: says, says: says, want: []string{appHeld, "error InvalidPath app.example.com"},
@@ -230,7 +235,9 @@ func TestRouteBackends(t *testing.T) {
 			want:    []string{appServed, "warning Shadowed app.example.com"}, says: "HTTPRoute/shop/b"},
 		{name: "gRPC is h2c", objects: onGateway("name: edge", anyHost, route("GRPCRoute", "name: a", toWeb)), want: []string{"app.example.com h2c://web.shop:80"}},
 		{name: "HTTP and gRPC on one host", objects: onGateway("name: edge", anyHost, route("GRPCRoute", "name: a", toWeb), route("HTTPRoute", "name: b", toWeb)),
-			want: []string{appHeld, "error Conflict app.example.com"}, says: "cannot share"},
+			want: []string{"app.example.com h2c://web.shop:80", "error Conflict app.example.com"}, says: "cannot share"},
+		{name: "the loser can still close the host", want: []string{appHeld, "error Conflict app.example.com"},
+			objects: onGateway("name: edge", anyHost, route("GRPCRoute", "name: a", toWeb), route("HTTPRoute", annotated("b", "enabled=false"), toWeb))},
 	})
 }
 

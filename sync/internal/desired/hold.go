@@ -49,7 +49,7 @@ type holder struct {
 func newHolder(owner string, org *Organisation, drafts []*draft) *holder {
 	h := &holder{
 		owner: owner, org: cmp.Or(org, &Organisation{}), drafts: drafts,
-		byKey: map[claimKey]*draft{}, live: map[string]*plan.Live{}, unclaimed: map[string][]request.Key{},
+		byKey: map[claimKey]*draft{}, live: org.liveByIdentifier(), unclaimed: map[string][]request.Key{},
 		requesting: map[*Source]bool{},
 	}
 	for _, d := range drafts {
@@ -58,9 +58,6 @@ func newHolder(owner string, org *Organisation, drafts []*draft) *holder {
 		for _, s := range d.sources {
 			h.requesting[s] = true
 		}
-	}
-	for _, l := range h.org.Live {
-		h.live[l.Identifier] = l
 	}
 	return h
 }

@@ -37,6 +37,18 @@ type Organisation struct {
 	Denied Denied
 }
 
+// liveByIdentifier accepts a nil organisation.
+func (o *Organisation) liveByIdentifier() map[string]*plan.Live {
+	if o == nil {
+		return nil
+	}
+	live := make(map[string]*plan.Live, len(o.Live))
+	for _, l := range o.Live {
+		live[l.Identifier] = l
+	}
+	return live
+}
+
 // Result is the wanted side of a plan.
 type Result struct {
 	Wanted   []plan.Wanted
@@ -71,8 +83,10 @@ func (t *Translation) Needs() Needs {
 // problems to its own copy of the claim.
 type resolver struct {
 	claim
-	env         *request.Env
-	org         *Organisation
+	env *request.Env
+	org *Organisation
+	// live has the organisation's resources by identifier.
+	live        map[string]*plan.Live
 	people      *people
 	secrets     Secrets
 	credentials map[string]Credential
@@ -83,11 +97,12 @@ type resolver struct {
 func (t *Translation) Resolve(org *Organisation, secrets Secrets) Result {
 	result := Result{Problems: slices.Clone(t.problems), Credentials: map[string]Credential{}}
 	people := newPeople(org)
-	claims, skipped := t.withoutForeignDomains(org)
+	live := org.liveByIdentifier()
+	claims, skipped := t.withoutForeignDomains(org, live)
 	result.Skipped = sortedSkips(t.skipped, skipped)
 	drafts := make([]*draft, len(claims))
 	for i, c := range claims {
-		r := resolver{claim: *c, env: t.env, org: org, people: people, secrets: secrets, credentials: result.Credentials}
+		r := resolver{claim: *c, env: t.env, org: org, live: live, people: people, secrets: secrets, credentials: result.Credentials}
 		r.problems = slices.Clip(r.problems)
 		drafts[i] = r.draft()
 		result.Problems = append(result.Problems, r.problems...)
@@ -146,6 +161,8 @@ func (r *resolver) resource() plan.Resource {
 	if s.Via != "" && s.TLSServerName == "" && r.targets[0].Scheme == "https" && !r.key.IsWildcard() {
 		resource.TLSServerName = r.key.Name // the upstream chooses its certificate by this name
 	}
+	r.fitToBackends(&resource)
+	r.warnOfNewWildcard()
 	resource.Access = r.access()
 	return resource
 }

@@ -51,17 +51,13 @@ func withoutLeftOut(set request.Set) request.Set {
 // withoutForeignDomains skips the implied claims whose hosts the organisation
 // cannot serve. A live host stays, and is held by its error: a domain that has
 // lost its verification is broken, not unwanted.
-func (t *Translation) withoutForeignDomains(org *Organisation) (claims []*claim, skipped []plan.Skip) {
+func (t *Translation) withoutForeignDomains(org *Organisation, live map[string]*plan.Live) (claims []*claim, skipped []plan.Skip) {
 	if org == nil {
 		return t.claims, nil
 	}
-	isLive := make(map[string]bool, len(org.Live))
-	for _, live := range org.Live {
-		isLive[live.Identifier] = true
-	}
 	for _, c := range t.claims {
 		code := ""
-		if c.implied() && !isLive[plan.Identifier(t.env.Owner, c.namespace(), c.key.Name)] {
+		if c.implied() && live[plan.Identifier(t.env.Owner, c.namespace(), c.key.Name)] == nil {
 			code, _ = org.checkDomain(c.key.Name, t.env.AllowedHosts) // a skip has only a code
 		}
 		if code == "" {

@@ -94,6 +94,10 @@ func (r *resolver) targetsOnSites() []plan.Target {
 		site := r.org.Sites[at]
 		address, err := netip.ParseAddr(target.Host)
 		switch {
+		case site.Type == "wireguard" && target.Host == r.env.UnservedHost():
+			r.fail(reason.InvalidBackend, fmt.Errorf(
+				"a rule cannot be served, and the WireGuard site %s has no address that would give its requests an error; fix or remove that rule", site.NiceID))
+			return nil
 		case site.Type == "wireguard" && err != nil:
 			r.fail(reason.InvalidBackend, fmt.Errorf(
 				"the WireGuard site %s takes only IP addresses; use a Newt site, or --target-address cluster-ip", site.NiceID))

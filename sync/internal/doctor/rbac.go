@@ -125,8 +125,10 @@ func (d Cluster) sourcePermissions(collections []watcher.Collection) (needed per
 	for _, c := range collections {
 		resource, status := c.GroupResource(), schema.GroupResource{Group: c.Group, Resource: c.Resource + "/status"}
 		if c.Optional {
-			if c.Resource != "namespaces" {
+			if strings.HasSuffix(c.Resource, "classes") {
 				needed.add("list", resource, "", "", Warned, "a class counts only if --ingress-class names it, and none is the default")
+			} else if strings.HasSuffix(c.Resource, "policies") {
+				needed.add("list", resource, c.Namespace, "", Warned, "a route that has one is published as if it had none")
 			}
 			continue
 		}

@@ -43,12 +43,28 @@ func (w *writer) gatewayAPI(ctx context.Context) {
 // setCondition makes a condition true, or false for a refusal. Its time moves
 // only when its status does.
 func setCondition(conditions *[]metav1.Condition, object metav1.Object, kind string, refusal *desired.Refusal) {
-	condition := metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: kind, ObservedGeneration: object.GetGeneration()}
 	if refusal != nil {
-		message := text.Printable(refusal.Message)
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, refusal.Reason, strings.ToValidUTF8(message[:min(len(message), 1000)], "")
+		meta.SetStatusCondition(conditions, newCondition(object, kind, metav1.ConditionFalse, *refusal))
+	} else {
+		meta.SetStatusCondition(conditions, newCondition(object, kind, metav1.ConditionTrue, desired.Refusal{Reason: kind}))
 	}
-	meta.SetStatusCondition(conditions, condition)
+}
+
+func newCondition(object metav1.Object, kind string, status metav1.ConditionStatus, why desired.Refusal) metav1.Condition {
+	message := text.Printable(why.Message)
+	return metav1.Condition{
+		Type: kind, Status: status, Reason: why.Reason, ObservedGeneration: object.GetGeneration(),
+		Message: strings.ToValidUTF8(message[:min(len(message), 1000)], ""),
+	}
+}
+
+// conflicted returns a listener's condition, which is true when something is wrong.
+func conflicted(gateway metav1.Object, conflict *desired.Refusal) metav1.Condition {
+	const kind = string(gatewayv1.ListenerConditionConflicted)
+	if conflict != nil {
+		return newCondition(gateway, kind, metav1.ConditionTrue, *conflict)
+	}
+	return newCondition(gateway, kind, metav1.ConditionFalse, desired.Refusal{Reason: string(gatewayv1.ListenerReasonNoConflicts)})
 }
 
 func (w *writer) gatewayStatus(gateway *desired.Gateway) *gatewayv1.GatewayStatus {
@@ -72,7 +88,8 @@ func (w *writer) gatewayStatus(gateway *desired.Gateway) *gatewayv1.GatewayStatu
 			refused = append(refused, unusable.Message)
 		}
 		setCondition(&entry.Conditions, gateway, accepted, listener.Refusal)
-		setCondition(&entry.Conditions, gateway, resolvedRefs, listener.BadKinds)
+		setCondition(&entry.Conditions, gateway, resolvedRefs, cmp.Or(listener.BadKinds, listener.BadCertificate))
+		meta.SetStatusCondition(&entry.Conditions, conflicted(gateway, listener.Conflict))
 		setCondition(&entry.Conditions, gateway, programmed, asInvalid(cmp.Or(gateway.Refusal, unusable)))
 		status.Listeners = append(status.Listeners, entry)
 	}

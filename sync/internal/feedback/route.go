@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired"
 )
@@ -44,8 +47,13 @@ func (w *writer) routeParents(route *desired.Route, problems []plan.Problem) []g
 	entries := []gatewayv1.RouteParentStatus{}
 	written := map[*desired.Parent]bool{}
 	write := func(entry gatewayv1.RouteParentStatus, parent *desired.Parent) {
-		setCondition(&entry.Conditions, route, accepted, cmp.Or(parent.Refusal, w.unpublished(route, parent, problems)))
+		refusal := cmp.Or(parent.Refusal, w.unpublished(route, parent, problems))
+		if route.AllDropped {
+			refusal = cmp.Or(refusal, route.Dropped)
+		}
+		setCondition(&entry.Conditions, route, accepted, refusal)
 		setCondition(&entry.Conditions, route, resolvedRefs, route.Unresolved)
+		setPartiallyInvalid(&entry.Conditions, route, refusal == nil)
 		entries, written[parent] = append(entries, entry), true
 	}
 	for _, entry := range route.Status.DeepCopy().Parents {
@@ -68,8 +76,27 @@ func (w *writer) routeParents(route *desired.Route, problems []plan.Problem) []g
 	return entries
 }
 
+// setPartiallyInvalid adds or removes the condition, because it may never be false.
+func setPartiallyInvalid(conditions *[]metav1.Condition, route *desired.Route, isAccepted bool) {
+	const kind = string(gatewayv1.RouteConditionPartiallyInvalid)
+	if !isAccepted || route.Dropped == nil {
+		meta.RemoveStatusCondition(conditions, kind)
+		return
+	}
+	why := *route.Dropped
+	why.Message = "Dropped Rule: " + why.Message // the specification fixes these words
+	meta.SetStatusCondition(conditions, newCondition(route, kind, metav1.ConditionTrue, why))
+}
+
+// isAboutReference reports whether a route's ResolvedRefs condition covers a problem.
+func isAboutReference(route *desired.Route, problem plan.Problem) bool {
+	codes := []string{reason.InvalidBackend, string(gatewayv1.RouteReasonInvalidKind), string(gatewayv1.RouteReasonRefNotPermitted)}
+	return route.Unresolved != nil && slices.Contains(codes, problem.Reason)
+}
+
 // unpublished says why Pangolin does not serve a parent's hosts as the route
-// has them, if it does not.
+// has them, if it does not. A backend that cannot be used is no reason, because
+// the specification has such a route accepted.
 func (w *writer) unpublished(route *desired.Route, parent *desired.Parent, problems []plan.Problem) *desired.Refusal {
 	keys := slices.Clone(parent.Keys)
 	for i, key := range keys {
@@ -77,15 +104,18 @@ func (w *writer) unpublished(route *desired.Route, parent *desired.Parent, probl
 			keys[i] = plan.PrivateKey(key)
 		}
 	}
+	unresolved := map[string]bool{}
 	for _, problem := range problems {
-		if slices.Contains(keys, problem.Key) {
+		if isAboutReference(route, problem) {
+			unresolved[problem.Key] = true
+		} else if slices.Contains(keys, problem.Key) {
 			return &desired.Refusal{Reason: problem.Reason, Message: problem.Key + ": " + problem.Message}
 		}
 	}
 	hosts := w.hosts[route.ID()]
 	for _, key := range keys {
 		switch i := slices.IndexFunc(hosts, func(host *plan.Host) bool { return host.Key == key }); {
-		case i >= 0 && hosts[i].State == plan.InSync:
+		case unresolved[key], i >= 0 && hosts[i].State == plan.InSync:
 		case i >= 0 && hosts[i].State == plan.Held:
 			return &desired.Refusal{Reason: string(gatewayv1.RouteReasonPending), Message: key + ": left as it is, because another source of it has an error"}
 		default:

@@ -96,6 +96,19 @@ func proxyProtocol() format[int] {
 
 func plainText() format[string] { return format[string]{"text", parseText} }
 
+// prose is text that only people read.
+func prose(limit int) format[string] {
+	return format[string]{"text", func(text string) (string, error) {
+		if valid.Length(text) > limit {
+			return "", fmt.Errorf("the text is over %d characters; shorten it", limit)
+		}
+		if err := valid.Prose(text); err != nil {
+			return "", fmt.Errorf("%q %w", text, err)
+		}
+		return text, nil
+	}}
+}
+
 func parseText(text string) (string, error) {
 	if valid.Length(text) > 255 {
 		return "", errors.New("the text is over 255 characters; shorten it")

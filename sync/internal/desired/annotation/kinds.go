@@ -46,7 +46,7 @@ func (p *Parser) checkForHost(s *Settings) {
 		s.warn(reason.HealthCheckOff, `%s has no effect without healthcheck-enabled: "true"`, strings.Join(health, ", "))
 	}
 	if keys := lostFeatures(s.annotations); len(keys) > 0 && s.Via == "" {
-		s.warn(reason.NoEffect, "%s has no effect here; remove it, or publish through ingress-nginx with via", strings.Join(keys, ", "))
+		s.warn(reason.NoEffect, "%s has no effect here; remove it, or publish through that controller with via", strings.Join(keys, ", "))
 	}
 	if s.Has("public") {
 		s.warn(reason.NoEffect, "public is for TCP and UDP ports, and has no effect on a host; use sso to switch the login on or off")

@@ -35,6 +35,7 @@ func (t table) applyForeign(s *Settings, keys []string, annotations map[string]s
 			errs = append(errs, fmt.Errorf("annotation %s: %w", key, err))
 		}
 	}
+	s.checkOtherTools(keys)
 	return errs
 }
 
@@ -91,20 +92,6 @@ func IsCanary(annotations map[string]string) bool {
 func foreignRanges(annotations map[string]string) (keys []string) {
 	for _, name := range []string{"allowlist-source-range", "denylist-source-range", "whitelist-source-range"} {
 		if _, ok := annotations[nginxPrefix+name]; ok {
-			keys = append(keys, nginxPrefix+name)
-		}
-	}
-	return keys
-}
-
-// lostFeatures returns the keys of ingress-nginx whose loss a visitor or a
-// backend would notice. Keys that only tune nginx are left out.
-func lostFeatures(annotations map[string]string) (keys []string) {
-	for _, name := range []string{
-		"app-root", "custom-headers", "enable-cors", "enable-modsecurity", "from-to-www-redirect", "limit-connections", "limit-rpm",
-		"limit-rps", "mirror-target", "permanent-redirect", "server-alias", "ssl-passthrough", "temporal-redirect", "x-forwarded-prefix",
-	} {
-		if value := annotations[nginxPrefix+name]; value != "" && value != "false" {
 			keys = append(keys, nginxPrefix+name)
 		}
 	}

@@ -76,6 +76,7 @@ func (x *index) parent(route *Route, ref gatewayv1.ParentReference) *Parent {
 func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecided []request.Undecided) {
 	g := p.gateway
 	name := g.Namespace + "/" + g.Name
+	x.count(route, p)
 	if g.Refusal != nil {
 		p.Refusal = refuse(gatewayv1.RouteReasonNoMatchingParent, "the Gateway %s is not accepted: %s", name, g.Refusal.Message)
 		return nil, nil
@@ -88,6 +89,9 @@ func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecid
 		}
 		keys := g.keysOn(l, route)
 		intended, err := x.admit(g, l, route)
+		if l.Refusal != nil {
+			intended, err = false, errors.New(l.Refusal.Message)
+		}
 		switch {
 		case err != nil:
 			refusal := refuse(gatewayv1.RouteReasonNotAllowedByListeners, "the Gateway %s does not take it: %v", name, err)
@@ -101,12 +105,9 @@ func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecid
 			}
 		case len(keys) > 0:
 			attached = append(attached, keys...)
-			l.attach(route)
 		case len(route.hostnames) == 0 && l.hostname() == "" && route.redundant:
-			l.attach(route)
 			needsNoHost = true
 		case len(route.hostnames) == 0 && l.hostname() == "":
-			l.attach(route) // attachedRoutes counts it, although it is not accepted
 			noHost = refuse(gatewayv1.RouteReasonUnsupportedValue, "neither it nor its listener has a hostname, and Pangolin publishes only hosts; add one")
 		default:
 			noHost = refuse(gatewayv1.RouteReasonNoMatchingListenerHostname,
@@ -126,9 +127,6 @@ func (x *index) attach(route *Route, p *Parent) (attached []request.Key, undecid
 // admit applies a listener's allowedRoutes. A refusal is not intended if its
 // cause is a mistake in the listener, or an object that was not read.
 func (x *index) admit(g *Gateway, l *Listener, route *Route) (intended bool, err error) {
-	if l.Refusal != nil {
-		return false, errors.New(l.Refusal.Message)
-	}
 	if !slices.Contains(l.Kinds, route.Kind) {
 		return l.BadKinds == nil, fmt.Errorf("listener %q is not for %ss; name one that is, or add one", l.Name, route.Kind)
 	}
@@ -159,10 +157,18 @@ func (x *index) admit(g *Gateway, l *Listener, route *Route) (intended bool, err
 	return true, nil
 }
 
-// attach counts a route once, even if several of its parentRefs select the listener.
-func (l *Listener) attach(route *Route) {
-	if len(l.Routes) == 0 || l.Routes[len(l.Routes)-1] != route {
-		l.Routes = append(l.Routes, route)
+// count adds a route to the listeners that it is attached to. The specification
+// asks for that even where the listener or the Gateway is refused.
+func (x *index) count(route *Route, p *Parent) {
+	g := p.gateway
+	for _, l := range g.Listeners {
+		isCounted := len(l.Routes) > 0 && l.Routes[len(l.Routes)-1] == route
+		if isCounted || !p.selects(*l.Listener) {
+			continue
+		}
+		if _, err := x.admit(g, l, route); err == nil && (len(route.hostnames) == 0 || len(g.keysOn(l, route)) > 0) {
+			l.Routes = append(l.Routes, route)
+		}
 	}
 }
 

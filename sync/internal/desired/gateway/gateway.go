@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -44,6 +45,11 @@ type Listener struct {
 	Kinds []string
 	// BadKinds is set when it also names a kind that it cannot accept.
 	BadKinds *Refusal
+	// Conflict is set when it cannot share its port with another listener. It is then its Refusal too.
+	Conflict *Refusal
+	// BadCertificate is about a certificateRef that could not be used. Pangolin
+	// has its own certificates, so the listener works even so.
+	BadCertificate *Refusal
 	// Routes are the routes that are attached to it.
 	Routes []*Route
 }
@@ -55,12 +61,64 @@ func classRefusal(class *gatewayv1.GatewayClass) *Refusal {
 	return refuse(gatewayv1.GatewayClassReasonInvalidParameters, "the GatewayClass %s has a parametersRef, and there are no parameters; remove it", class.Name)
 }
 
-func newGateway(object *gatewayv1.Gateway, class *gatewayv1.GatewayClass) *Gateway {
+func (x *index) newGateway(object *gatewayv1.Gateway, class *gatewayv1.GatewayClass) *Gateway {
 	g := &Gateway{Gateway: object, Refusal: cmp.Or(classRefusal(class), gatewayRefusal(object))}
 	for i := range object.Spec.Listeners {
 		g.Listeners = append(g.Listeners, newListener(&object.Spec.Listeners[i]))
 	}
+	for _, l := range g.Listeners {
+		l.Conflict, l.BadCertificate = g.conflictOf(l), x.checkCertificates(g, l)
+		l.Refusal = cmp.Or(l.Refusal, l.Conflict)
+	}
 	return g
+}
+
+// conflictOf finds a listener that cannot be told from this one. The
+// specification lets neither of them win. One whose protocol is not supported takes no port.
+func (g *Gateway) conflictOf(l *Listener) *Refusal {
+	isUDP := func(l *Listener) bool { return l.Protocol == gatewayv1.UDPProtocolType }
+	for _, other := range g.Listeners {
+		switch {
+		case other == l, other.Port != l.Port, isUDP(other) != isUDP(l), !isSupported(l.Protocol), !isSupported(other.Protocol):
+		case other.Protocol != l.Protocol:
+			return refuse(gatewayv1.ListenerReasonProtocolConflict,
+				"listeners %q and %q have the same port and different protocols; give one another port", l.Name, other.Name)
+		case other.hostname() == l.hostname():
+			return refuse(gatewayv1.ListenerReasonHostnameConflict,
+				"listeners %q and %q have the same port, protocol and hostname; remove one", l.Name, other.Name)
+		}
+	}
+	return nil
+}
+
+func isSupported(protocol gatewayv1.ProtocolType) bool { return len(kindsFor(protocol)) > 0 }
+
+// kindsFor returns the kinds of route that a listener with this protocol can take.
+func kindsFor(protocol gatewayv1.ProtocolType) []string {
+	switch protocol {
+	case gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType:
+		return []string{kindHTTPRoute, kindGRPCRoute}
+	case gatewayv1.TCPProtocolType:
+		return []string{kindTCPRoute}
+	case gatewayv1.UDPProtocolType:
+		return []string{kindUDPRoute}
+	default:
+		return nil
+	}
+}
+
+// checkCertificates checks what it can without reading a Secret.
+func (x *index) checkCertificates(g *Gateway, l *Listener) *Refusal {
+	for _, ref := range ptr.Deref(l.TLS, gatewayv1.ListenerTLSConfig{}).CertificateRefs {
+		name := types.NamespacedName{Namespace: cmp.Or(string(ptr.Deref(ref.Namespace, "")), g.Namespace), Name: string(ref.Name)}
+		switch {
+		case ptr.Deref(ref.Group, "") != "" || ptr.Deref(ref.Kind, "Secret") != "Secret":
+			return refuse(gatewayv1.ListenerReasonInvalidCertificateRef, "the certificate %s is not a Secret; Pangolin uses its own certificate anyway", name)
+		case x.Listed.Has(name.Namespace) && !x.isGranted("Gateway", g.Namespace, "Secret", name):
+			return refuse(gatewayv1.ListenerReasonRefNotPermitted, "no ReferenceGrant allows the Secret %s; Pangolin uses its own certificate anyway", name)
+		}
+	}
+	return nil
 }
 
 // warnings reports what is wrong with a Gateway. The errors go to the routes
@@ -110,15 +168,8 @@ func gatewayRefusal(gateway *gatewayv1.Gateway) *Refusal {
 }
 
 func newListener(spec *gatewayv1.Listener) *Listener {
-	l := &Listener{Listener: spec}
-	switch spec.Protocol {
-	case gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType:
-		l.Kinds = []string{kindHTTPRoute, kindGRPCRoute}
-	case gatewayv1.TCPProtocolType:
-		l.Kinds = []string{kindTCPRoute}
-	case gatewayv1.UDPProtocolType:
-		l.Kinds = []string{kindUDPRoute}
-	default:
+	l := &Listener{Listener: spec, Kinds: kindsFor(spec.Protocol)}
+	if !isSupported(spec.Protocol) {
 		l.Refusal = refuse(gatewayv1.ListenerReasonUnsupportedProtocol, "listener %q has the protocol %q; use HTTP, HTTPS, TCP or UDP", spec.Name, spec.Protocol)
 		return l
 	}

@@ -62,6 +62,9 @@ func (x *index) translate(route *Route) (set request.Set) {
 	} else if expose {
 		keys, found = exposedKeys(route)
 	}
+	if !route.Foreign {
+		route.Unresolved = x.unresolved(route)
+	}
 	set.Add(found)
 	if len(keys) > 0 {
 		set.Add(x.requests(route, keys))
@@ -142,7 +145,9 @@ func (x *index) requests(route *Route, keys []request.Key) request.Set {
 	var rules []routeRule
 	var ruleErrors []error
 	if !via {
+		x.notePolicies(route)
 		rules, ruleErrors = route.rules(&checker)
+		rules = route.judge(rules)
 		settings, err := withFilters(route.Settings, rules)
 		route.Settings = settings
 		if err != nil && len(ruleErrors) == 0 {
@@ -171,14 +176,30 @@ func (x *index) requests(route *Route, keys []request.Key) request.Set {
 			r.Fail(reason.InvalidPath, err)
 		}
 		for _, rule := range rules {
-			backends := x.backends(route, r, rule)
+			backends, faults := x.backends(route, r, rule)
 			for _, path := range rule.routes {
-				path.Backends = backends
+				path.Backends, path.Faults = backends, faults
 				r.Routes = append(r.Routes, path)
 			}
 		}
 	}
 	return set
+}
+
+// judge leaves out the redirects that Pangolin makes itself, and records in the
+// route which of the other rules it cannot serve.
+func (r *Route) judge(rules []routeRule) []routeRule {
+	rules = slices.DeleteFunc(rules, func(rule routeRule) bool { return rule.toHTTPS && r.Settings.SSL })
+	dropped := 0
+	for i := range rules {
+		checkWeights(r, &rules[i])
+		if rules[i].fault != nil && !rules[i].empty {
+			dropped++
+			r.Dropped = cmp.Or(r.Dropped, refuse(gatewayv1.RouteReasonUnsupportedValue, "%v", rules[i].fault))
+		}
+	}
+	r.AllDropped = dropped > 0 && dropped == len(rules)
+	return rules
 }
 
 // sizeOf counts a rule with an error as one backend, because its error is
@@ -207,6 +228,9 @@ func normalize(rules []routeRule, settings *annotation.Settings, checker *routin
 				errs = append(errs, fmt.Errorf("path %q %w", path.Path, err))
 				continue
 			}
+			if rule.fault != nil {
+				checked.Rewrite = routing.Rewrite{}
+			}
 			rule.routes = append(rule.routes, checked)
 		}
 		normal = append(normal, rule)
@@ -226,42 +250,4 @@ func normalizePath(path routing.Route, settings *annotation.Settings, checker *r
 		path.Rewrite = rewrite
 	}
 	return checker.Normalize(path)
-}
-
-// breakTies leaves one route for each path of a namespace's host. The older
-// source wins, and then the earlier rule. The requests must be oldest first.
-func breakTies(requests []*request.Request) {
-	type host struct {
-		key       request.Key
-		namespace string
-	}
-	type path struct {
-		host
-		place routing.Place
-	}
-	oldest, winners := map[host]*request.Request{}, map[path]*request.Request{}
-	for _, r := range requests {
-		h := host{r.Key, r.Source.GetNamespace()}
-		oldest[h] = cmp.Or(oldest[h], r)
-		if r.Settings().Via != "" && r.Key.Kind == plan.KindHost {
-			continue // the upstream chooses between the routes
-		}
-		if first := oldest[h].Source; first.Kind != r.Source.Kind {
-			r.Fail(reason.Conflict, fmt.Errorf("%s has this host, and an HTTPRoute and a GRPCRoute cannot share one; "+
-				"use two hosts, or put the gRPC paths in the HTTPRoute with a backend whose appProtocol is kubernetes.io/h2c", first.ID()))
-			continue
-		}
-		r.Routes = slices.DeleteFunc(r.Routes, func(route routing.Route) bool {
-			winner := winners[path{h, route.Place()}]
-			switch winner {
-			case nil:
-				winners[path{h, route.Place()}] = r
-			case r:
-				r.Warn(reason.Shadowed, "%s is in two rules, and the first one has it; remove the other", route.Describe(r.Key.Kind))
-			default:
-				r.Warn(reason.Shadowed, "%s goes to %s, which is older; remove it from one of them", route.Describe(r.Key.Kind), winner.Source.ID())
-			}
-			return winner != nil
-		})
-	}
 }

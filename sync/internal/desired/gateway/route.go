@@ -30,6 +30,10 @@ type Route struct {
 	Parents []*Parent
 	// Unresolved is about the first backend that cannot be used.
 	Unresolved *Refusal
+	// Dropped is about the first rule that asks for what Pangolin cannot do, and
+	// AllDropped is set when each rule does.
+	Dropped    *Refusal
+	AllDropped bool
 
 	// protocol is "tcp" or "udp" for a route that asks for a port, else empty.
 	protocol   string
@@ -45,7 +49,7 @@ type Route struct {
 
 func newRoute(object metav1.Object, kind, apiVersion string, spec gatewayv1.CommonRouteSpec, status *gatewayv1.RouteStatus) *Route {
 	s := &request.Source{Object: object, Kind: kind, APIVersion: cmp.Or(apiVersion, gatewayv1.GroupVersion.String())}
-	return &Route{Source: s, Status: status, parentRefs: spec.ParentRefs}
+	return &Route{Source: s, Status: status, parentRefs: spec.ParentRefs, backendRefs: source.BackendRefs(object)}
 }
 
 func fromHTTPRoute(object *gatewayv1.HTTPRoute) *Route {
@@ -54,11 +58,6 @@ func fromHTTPRoute(object *gatewayv1.HTTPRoute) *Route {
 	_, hasVia := object.Annotations[annotation.Prefix+"via"] // then it stands for all of its host
 	r.redundant = isRedundant(object) && !hasVia
 	r.rules = func(*routing.Checker) ([]routeRule, []error) { return eachRule(object.Spec.Rules, httpRule) }
-	for _, rule := range object.Spec.Rules {
-		for _, ref := range rule.BackendRefs {
-			r.backendRefs = append(r.backendRefs, ref.BackendRef)
-		}
-	}
 	return r
 }
 
@@ -68,11 +67,6 @@ func fromGRPCRoute(object *gatewayv1.GRPCRoute) *Route {
 	r.rules = func(checker *routing.Checker) ([]routeRule, []error) {
 		return eachRule(object.Spec.Rules, func(rule gatewayv1.GRPCRouteRule) (routeRule, error) { return grpcRule(rule, checker) })
 	}
-	for _, rule := range object.Spec.Rules {
-		for _, ref := range rule.BackendRefs {
-			r.backendRefs = append(r.backendRefs, ref.BackendRef)
-		}
-	}
 	return r
 }
 
@@ -80,9 +74,6 @@ func fromGRPCRoute(object *gatewayv1.GRPCRoute) *Route {
 func withPortRules[R any](r *Route, protocol string, rules []R, backendsOf func(R) []gatewayv1.BackendRef) *Route {
 	r.protocol = protocol
 	r.rules = func(*routing.Checker) ([]routeRule, []error) { return portRules(rules, backendsOf) }
-	for _, rule := range rules {
-		r.backendRefs = append(r.backendRefs, backendsOf(rule)...)
-	}
 	return r
 }
 

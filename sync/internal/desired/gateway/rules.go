@@ -26,10 +26,16 @@ type routeRule struct {
 	// Pangolin sets these two for a whole host.
 	hostHeader string
 	headers    []plan.Header
+	// fault says why Pangolin cannot serve the rule, if it cannot.
+	fault error
+	// empty is set for a rule with no backend, whose requests are meant to get an error.
+	empty bool
+	// toHTTPS is set for a rule that only redirects to HTTPS.
+	toHTTPS bool
 }
 
-// eachRule translates rules. Any error must hold the host, because the requests
-// of a rule that was left out would go to a broader rule.
+// eachRule translates rules. An error is for a rule whose paths are not known. It
+// must hold the host, because that rule's requests would go to a broader rule.
 func eachRule[R any](specs []R, translate func(R) (routeRule, error)) (rules []routeRule, errs []error) {
 	if len(specs) == 0 {
 		return nil, []error{errors.New("it has no rules; add one with a backend")}
@@ -37,6 +43,9 @@ func eachRule[R any](specs []R, translate func(R) (routeRule, error)) (rules []r
 	for i, spec := range specs {
 		rule, err := translate(spec)
 		rule.number = i + 1
+		if rule.fault != nil {
+			rule.fault = fmt.Errorf("rule %d %w", rule.number, rule.fault)
+		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("rule %d %w", rule.number, err))
 		} else {
@@ -60,53 +69,70 @@ func portRules[R any](specs []R, backends func(R) []gatewayv1.BackendRef) ([]rou
 }
 
 func httpRule(spec gatewayv1.HTTPRouteRule) (rule routeRule, err error) {
+	for _, ref := range spec.BackendRefs {
+		rule.backends = append(rule.backends, ref.BackendRef)
+	}
+	rule.toHTTPS = redirectsToHTTPS(spec)
+	rewrite, fault := rule.applyFilters(spec.Filters)
+	rule.fault = cmp.Or(unsupportedSetting(spec), fault)
+	matches := spec.Matches
+	if len(matches) == 0 {
+		matches = []gatewayv1.HTTPRouteMatch{{}}
+	}
+	for _, match := range matches {
+		r, err := pathMatch(ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{}))
+		if err != nil {
+			return rule, err
+		}
+		if rewrite.Mode == routing.RewritePrefix && r.Match != routing.MatchPrefix {
+			return rule, errors.New("has ReplacePrefixMatch, and a match that is not a PathPrefix; use ReplaceFullPath")
+		}
+		r.Rewrite = rewrite
+		rule.addRoute(r, conditionOf(match))
+	}
+	return rule, nil
+}
+
+// addRoute adds one of a rule's matches. The condition is what the match asks
+// for besides a path, or nil.
+func (rule *routeRule) addRoute(r routing.Route, condition error) {
+	r.Conditional = condition != nil
+	rule.fault = cmp.Or(rule.fault, condition)
+	rule.routes = append(rule.routes, r)
+}
+
+func unsupportedSetting(spec gatewayv1.HTTPRouteRule) error {
 	timeouts := ptr.Deref(spec.Timeouts, gatewayv1.HTTPRouteTimeouts{})
 	switch {
 	case isSet(timeouts.Request) || isSet(timeouts.BackendRequest):
-		return rule, unsupported("has a timeout")
+		return unsupported("has a timeout")
 	case spec.Retry != nil:
-		return rule, unsupported("retries")
+		return unsupported("retries")
 	case spec.SessionPersistence != nil:
-		return rule, errors.New(`has sessionPersistence, which Pangolin sets per host; use the annotation sticky-session: "true"`)
+		return errors.New(`has sessionPersistence, which Pangolin sets per host; use the annotation sticky-session: "true"`)
+	case slices.ContainsFunc(spec.BackendRefs, func(ref gatewayv1.HTTPBackendRef) bool { return len(ref.Filters) > 0 }):
+		return unsupported("has a filter on one backend")
 	}
-	for _, ref := range spec.BackendRefs {
-		if len(ref.Filters) > 0 {
-			return rule, unsupported("has a filter on one backend")
-		}
-		rule.backends = append(rule.backends, ref.BackendRef)
-	}
-	var rewrite routing.Rewrite
-	for _, f := range spec.Filters {
+	return nil
+}
+
+func (rule *routeRule) applyFilters(filters []gatewayv1.HTTPRouteFilter) (rewrite routing.Rewrite, err error) {
+	for _, f := range filters {
 		switch {
 		case f.Type == gatewayv1.HTTPRouteFilterRequestHeaderModifier && f.RequestHeaderModifier != nil:
 			err = rule.modifyHeaders(f.RequestHeaderModifier)
 		case f.Type == gatewayv1.HTTPRouteFilterURLRewrite && f.URLRewrite != nil:
 			rewrite, err = rule.rewriteURL(f.URLRewrite)
 		case f.Type == gatewayv1.HTTPRouteFilterRequestRedirect:
-			err = unsupported("redirects (HTTP to HTTPS needs no rule)")
+			err = unsupported("redirects")
 		default:
 			err = unsupported(fmt.Sprintf("has the filter %q", f.Type))
 		}
 		if err != nil {
-			return rule, err
+			return routing.Rewrite{}, err
 		}
 	}
-	matches := spec.Matches
-	if len(matches) == 0 {
-		matches = []gatewayv1.HTTPRouteMatch{{}}
-	}
-	for _, match := range matches {
-		r, err := httpMatch(match)
-		if err != nil {
-			return rule, err
-		}
-		r.Rewrite = rewrite
-		if rewrite.Mode == routing.RewritePrefix && r.Match != routing.MatchPrefix {
-			return rule, errors.New("has ReplacePrefixMatch, and a match that is not a PathPrefix; use ReplaceFullPath")
-		}
-		rule.routes = append(rule.routes, r)
-	}
-	return rule, nil
+	return rewrite, nil
 }
 
 // isSet reports whether a timeout is set. Zero means no timeout, which is what Pangolin does.
@@ -114,16 +140,19 @@ func isSet(timeout *gatewayv1.Duration) bool {
 	return strings.ContainsAny(string(ptr.Deref(timeout, "")), "123456789")
 }
 
-func httpMatch(match gatewayv1.HTTPRouteMatch) (routing.Route, error) {
+func conditionOf(match gatewayv1.HTTPRouteMatch) error {
 	switch {
 	case len(match.Headers) > 0:
-		return routing.Route{}, unsupported("matches on a header")
+		return unsupported("matches on a header")
 	case len(match.QueryParams) > 0:
-		return routing.Route{}, unsupported("matches on the query")
+		return unsupported("matches on the query")
 	case match.Method != nil:
-		return routing.Route{}, unsupported("matches on the method")
+		return unsupported("matches on the method")
 	}
-	path := ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{})
+	return nil
+}
+
+func pathMatch(path gatewayv1.HTTPPathMatch) (routing.Route, error) {
 	value := ptr.Deref(path.Value, "/")
 	switch kind := ptr.Deref(path.Type, gatewayv1.PathMatchPathPrefix); kind {
 	case gatewayv1.PathMatchExact:
@@ -194,14 +223,11 @@ func grpcRule(spec gatewayv1.GRPCRouteRule, checker *routing.Checker) (rule rout
 	}
 	rule.routes = nil
 	for _, match := range spec.Matches {
-		if len(match.Headers) > 0 {
-			return rule, unsupported("matches on a header")
-		}
 		r, err := grpcMatch(ptr.Deref(match.Method, gatewayv1.GRPCMethodMatch{}), checker)
 		if err != nil {
 			return rule, err
 		}
-		rule.routes = append(rule.routes, r)
+		rule.addRoute(r, conditionOf(gatewayv1.HTTPRouteMatch{Headers: make([]gatewayv1.HTTPHeaderMatch, len(match.Headers))}))
 	}
 	return rule, nil
 }
@@ -240,6 +266,7 @@ func grpcMatch(match gatewayv1.GRPCMethodMatch, checker *routing.Checker) (routi
 // withFilters returns the settings with the headers and the host name from the
 // rules' filters. Pangolin sets these for a whole host, so all rules must agree.
 func withFilters(settings *annotation.Settings, rules []routeRule) (*annotation.Settings, error) {
+	rules = slices.DeleteFunc(slices.Clone(rules), func(rule routeRule) bool { return rule.fault != nil })
 	if len(rules) == 0 {
 		return settings, nil
 	}

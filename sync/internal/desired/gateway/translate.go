@@ -56,6 +56,9 @@ type index struct {
 	upstreamGateways map[types.NamespacedName]*Gateway
 	labels           map[string]labels.Set
 	grants           map[string][]*gatewayv1.ReferenceGrant
+	// The policies are by namespace.
+	policies    map[string][]*source.Policy
+	tlsPolicies map[string][]*gatewayv1.BackendTLSPolicy
 	// hasClass is set when this owner manages a GatewayClass.
 	hasClass bool
 }
@@ -94,7 +97,10 @@ func Translate(objects *source.Objects, env *request.Env) (result Result) {
 			result.Routes = append(result.Routes, route)
 		}
 	}
-	breakTies(result.Requests)
+	requests, conflicts := oneKindPerHost(result.Requests)
+	breakTies(requests)
+	result.Requests = requests
+	result.Problems = slices.Concat(result.Problems, conflicts, hiddenPolicies(objects, requests))
 	return result
 }
 
@@ -110,6 +116,18 @@ func nameOf(object metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
+// byNamespace groups objects. Each group has the oldest first.
+func byNamespace[T metav1.Object](objects []T) map[string][]T {
+	olderFirst := func(a, b T) int {
+		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+	}
+	groups := map[string][]T{}
+	for _, object := range slices.SortedFunc(slices.Values(objects), olderFirst) {
+		groups[object.GetNamespace()] = append(groups[object.GetNamespace()], object)
+	}
+	return groups
+}
+
 func newIndex(objects *source.Objects, env *request.Env) *index {
 	x := &index{
 		Env:              env,
@@ -118,13 +136,12 @@ func newIndex(objects *source.Objects, env *request.Env) *index {
 		managed:          map[types.NamespacedName]*Gateway{},
 		upstreamGateways: map[types.NamespacedName]*Gateway{},
 		labels:           map[string]labels.Set{},
-		grants:           map[string][]*gatewayv1.ReferenceGrant{},
+		grants:           byNamespace(objects.ReferenceGrants),
+		policies:         byNamespace(objects.Policies),
+		tlsPolicies:      byNamespace(objects.BackendTLSPolicies),
 	}
 	for _, namespace := range objects.Namespaces {
 		x.labels[namespace.Name] = namespace.Labels
-	}
-	for _, grant := range objects.ReferenceGrants {
-		x.grants[grant.Namespace] = append(x.grants[grant.Namespace], grant)
 	}
 	for _, class := range objects.GatewayClasses {
 		x.classes[class.Name] = class
@@ -137,7 +154,7 @@ func newIndex(objects *source.Objects, env *request.Env) *index {
 		x.gateways[nameOf(object)] = object
 		class := string(object.Spec.GatewayClassName)
 		if x.classStanding(class) == Managed {
-			x.managed[nameOf(object)] = newGateway(object, x.classes[class])
+			x.managed[nameOf(object)] = x.newGateway(object, x.classes[class])
 		} else if upstream := x.GatewayUpstreams[nameOf(object)]; upstream != "" {
 			x.upstreamGateways[nameOf(object)] = newUpstreamGateway(object, x.UpstreamPorts(upstream))
 		}

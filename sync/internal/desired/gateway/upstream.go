@@ -59,6 +59,10 @@ func (x *index) upstreamWarnings() (problems []plan.Problem) {
 // upstreams name. None of its parents is managed.
 func (x *index) translateForUpstream(route *Route, parents []*Parent) (set request.Set) {
 	expose, given := annotation.Expose(route.GetAnnotations())
+	if !given {
+		set.Problems = route.WithheldFromOtherTool()
+		given = len(set.Problems) > 0
+	}
 	route.Implied = !given
 	set.Sources = []*request.Source{route.Source}
 	if route.GetDeletionTimestamp() != nil {

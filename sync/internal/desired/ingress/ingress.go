@@ -63,6 +63,10 @@ func Translate(objects *source.Objects, env *request.Env) Result {
 		if !selected {
 			upstream = upstreams[class]
 		}
+		if upstream != "" && !given {
+			result.Problems = append(result.Problems, s.WithheldFromOtherTool()...)
+			given = annotation.WithheldBy(ingress.Annotations) != ""
+		}
 		s.Implied = upstream != "" && !given
 		if selected || expose || s.Implied {
 			result.Sources = append(result.Sources, s)
@@ -165,19 +169,22 @@ func translate(s *request.Source, spec *networkingv1.IngressSpec, env *request.E
 }
 
 func addRoute(r *request.Request, route routing.Route, to *networkingv1.IngressBackend, env *request.Env) {
+	var backend routing.Backend
 	if to.Service == nil {
-		r.Fail(reason.InvalidBackend, errors.New("a backend is not a Service, and Pangolin can reach only those; point it at one"))
-		return
+		backend, route.Faults = env.Unserved(r, reason.InvalidBackend, errors.New("a backend is not a Service, and Pangolin can reach only those; point it at one"))
+	} else {
+		name := types.NamespacedName{Namespace: r.Source.GetNamespace(), Name: to.Service.Name}
+		backend, route.Faults = env.RuleBackend(r, name, portOf(to.Service.Port))
 	}
-	port := intstr.FromInt32(to.Service.Port.Number)
-	if to.Service.Port.Name != "" {
-		port = intstr.FromString(to.Service.Port.Name)
+	route.Backends = []routing.Backend{backend}
+	r.Routes = append(r.Routes, route)
+}
+
+func portOf(port networkingv1.ServiceBackendPort) intstr.IntOrString {
+	if port.Name != "" {
+		return intstr.FromString(port.Name)
 	}
-	name := types.NamespacedName{Namespace: r.Source.GetNamespace(), Name: to.Service.Name}
-	if backend, ok := env.Backend(r, name, port); ok {
-		route.Backends = []routing.Backend{backend}
-		r.Routes = append(r.Routes, route)
-	}
+	return intstr.FromInt32(port.Number)
 }
 
 func routeOf(path networkingv1.HTTPIngressPath, s *annotation.Settings, checker *routing.Checker) (routing.Route, error) {
@@ -192,7 +199,7 @@ func routeOf(path networkingv1.HTTPIngressPath, s *annotation.Settings, checker 
 			r.Match = routing.MatchRegex
 			break
 		}
-		if kind == networkingv1.PathTypeImplementationSpecific || s.UseRegex {
+		if kind == networkingv1.PathTypeImplementationSpecific || s.UseRegex || strings.HasSuffix(r.Path, "/*") {
 			r.Path = strings.TrimSuffix(r.Path, "*")
 		}
 		if strings.ContainsAny(r.Path, `([|^$?\*`) && valid.Text(r.Path) == nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
@@ -23,7 +24,8 @@ type Env struct {
 	Listed   source.Scope
 	Services map[types.NamespacedName]*corev1.Service
 
-	byClusterIP map[netip.Addr]*corev1.Service
+	endpointSlices map[types.NamespacedName][]*discoveryv1.EndpointSlice
+	byClusterIP    map[netip.Addr]*corev1.Service
 	// namespaces has those that are known to have a Service.
 	namespaces map[string]bool
 }
@@ -32,9 +34,10 @@ type Env struct {
 func NewEnv(objects *source.Objects, config *Config) *Env {
 	e := &Env{
 		Config: config, Listed: objects.Listed,
-		Services:    make(map[types.NamespacedName]*corev1.Service, len(objects.Services)),
-		byClusterIP: map[netip.Addr]*corev1.Service{},
-		namespaces:  map[string]bool{"default": true, "kube-system": true},
+		Services:       make(map[types.NamespacedName]*corev1.Service, len(objects.Services)),
+		endpointSlices: map[types.NamespacedName][]*discoveryv1.EndpointSlice{},
+		byClusterIP:    map[netip.Addr]*corev1.Service{},
+		namespaces:     map[string]bool{"default": true, "kube-system": true},
 	}
 	for _, service := range objects.Services {
 		e.Services[types.NamespacedName{Namespace: service.Namespace, Name: service.Name}] = service
@@ -44,6 +47,10 @@ func NewEnv(objects *source.Objects, config *Config) *Env {
 				e.byClusterIP[address] = service
 			}
 		}
+	}
+	for _, slice := range objects.EndpointSlices {
+		service := types.NamespacedName{Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}
+		e.endpointSlices[service] = append(e.endpointSlices[service], slice)
 	}
 	return e
 }

@@ -17,7 +17,7 @@ import (
 // takes from the backend what the annotations leave out.
 func (r *Request) HealthCheck(b routing.Backend) *plan.HealthCheck {
 	s := r.Settings()
-	if !s.HealthEnabled || r.Key.Protocol == "udp" {
+	if !s.HealthEnabled || r.Key.Protocol == "udp" || b.Unserved {
 		return nil
 	}
 	h := s.Health

@@ -16,10 +16,11 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/routing"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/valid"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
 )
 
 // Controller is the controller name in pangolin-sync's IngressClasses and GatewayClasses.
-const Controller = annotation.Prefix + "pangolin-sync"
+const Controller = source.Controller
 
 // Source is an object that asks for hosts or ports.
 type Source struct {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/valid"
 )
 
@@ -128,4 +129,15 @@ func (e *Env) Publishable(s *Source, keys []Key) (kept []Key, skipped []plan.Ski
 		}
 	}
 	return kept, skipped
+}
+
+// WithheldFromOtherTool returns a warning if the source opts out of another tool
+// for Pangolin. An upstream leaves such a source out too, so that changing tools
+// publishes nothing new.
+func (s *Source) WithheldFromOtherTool() []plan.Problem {
+	key := annotation.WithheldBy(s.GetAnnotations())
+	if key == "" {
+		return nil
+	}
+	return []plan.Problem{s.Problem(plan.Warning, "", reason.NotExposed, fmt.Sprintf(`%s leaves it out; write %sexpose: "false" instead`, key, annotation.Prefix))}
 }

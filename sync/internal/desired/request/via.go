@@ -39,6 +39,7 @@ func (e *Env) RouteVia(r *Request) {
 	}
 	if backend, ok := e.upstreamBackend(r, upstream); ok {
 		backend.Scheme = cmp.Or(strings.ToLower(upstream.Protocol), backend.Scheme)
+		backend.LooksLikeTLS = backend.LooksLikeTLS && upstream.Protocol == ""
 		r.Routes = []routing.Route{{Match: routing.MatchPrefix, Path: "/", Backends: []routing.Backend{backend}}}
 	}
 }

@@ -5,6 +5,7 @@ package routing
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
@@ -18,12 +19,44 @@ type Route struct {
 	Backends []Backend
 	// Rank orders the routes that have MatchPattern. The higher one wins.
 	Rank int
+	// Faults say why some or all of its requests go to an unserved backend.
+	Faults []Fault
+	// Conditional is set when its rule takes only some requests for the path, such
+	// as those with a header. Pangolin cannot do that, so it also has a fault.
+	Conditional bool
+}
+
+// Fault is a reason why Pangolin cannot serve a rule. Code is a reason code.
+type Fault struct{ Code, Message string }
+
+// IsServed reports whether some of the route's requests reach a real backend.
+func (r Route) IsServed() bool {
+	return slices.ContainsFunc(r.Backends, func(b Backend) bool { return !b.Unserved })
+}
+
+// TakesRequestsOf reports whether r may take a request that would otherwise go to other.
+func (r Route) TakesRequestsOf(other Route) bool {
+	switch {
+	case other.Match == MatchExact:
+		return r.Place() == other.Place()
+	case other.Match == MatchRest, other.Match.IsRegex(), r.Match.IsRegex():
+		return true
+	}
+	return other.Path == "/" || strings.HasPrefix(r.Path+"/", other.Path+"/")
 }
 
 // Backend is an address that a site connects to. That of a port has no scheme.
 type Backend struct {
 	Scheme, Host string
 	Port         int
+	// ServerName is the name that it needs in a TLS handshake, if any.
+	ServerName string
+	// LooksLikeTLS is set when the port's name or number suggests TLS, and nothing gives its protocol.
+	LooksLikeTLS bool
+	// PortUnknown is set when Port is only a guess.
+	PortUnknown bool
+	// Unserved marks an address that leads nowhere, so that requests get an error.
+	Unserved bool
 }
 
 // Place says which requests a route takes. A host has one route for each place.

@@ -32,6 +32,11 @@ func Translate(objects *source.Objects, env *request.Env) (set request.Set) {
 		class, hasPrefix := strings.CutPrefix(ptr.Deref(service.Spec.LoadBalancerClass, ""), annotation.Prefix)
 		selected := hasPrefix && slices.Contains(env.Classes, class)
 		expose, given := annotation.Expose(service.Annotations)
+		if key := annotation.PublishedBy(service.Annotations); key != "" && !selected && !given {
+			s := &request.Source{Object: service, Kind: "Service"}
+			set.Problems = append(set.Problems, s.Problem(plan.Warning, "", reason.NoEffect, fmt.Sprintf(
+				`%s has no effect here; publish the Service with %sexpose: "true", and with host if it serves HTTP`, key, annotation.Prefix)))
+		}
 		if !selected && !expose && (given || !isHost(service)) {
 			continue
 		}

@@ -34,8 +34,24 @@ func Text(text string) error {
 		return errors.New("has a backtick; remove it")
 	case strings.Contains(text, "{{"):
 		return errors.New(`has "{{", as an unrendered template would; remove it`)
-	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
-		return errors.New("has a control character; remove it")
+	}
+	return visible(text)
+}
+
+// Prose checks text that people read, such as a name. It also accepts the
+// joiners that emoji and some scripts need.
+func Prose(text string) error {
+	return Text(strings.NewReplacer("\u200c", "", "\u200d", "").Replace(text))
+}
+
+func visible(text string) error {
+	if !utf8.ValidString(text) {
+		return errors.New("is not UTF-8; type it again")
+	}
+	for _, r := range text {
+		if !unicode.IsGraphic(r) {
+			return fmt.Errorf("has the invisible or control character %U; remove it", r)
+		}
 	}
 	return nil
 }
