@@ -112,6 +112,7 @@ func keyCases(f keyFacts) []keyCase {
 func TestEveryKeyHasACase(t *testing.T) {
 	tested := map[string]func(*testing.T){
 		"expose": TestExposeKey, "access": TestAccessLeftToTheDashboard,
+		"host": TestAServiceIsPublishedAsAHost, "port": TestAServiceIsPublishedAsAHost,
 		"public": TestPortKeys, "proxy-port": TestPortKeys, "proxy-protocol": TestPortKeys,
 		"private": TestValidatePrivateSources, "alias": TestValidatePrivateSources, "machines": TestValidatePrivateSources,
 		"resource-id": TestMigrate, "resource-ids": TestMigrate, "password-hash": TestMigrate, "pincode-hash": TestMigrate,
