@@ -29,6 +29,9 @@ func keepBlockByHand(before, after *Resource) {
 		after.Name, after.Access.Blocked = namemark.Block(after.Name, after.Access.Blocked), true
 	case KindPort:
 		after.Name, after.Enabled = namemark.Block(after.Name, !after.Enabled), false
+	case KindPrivate:
+		after.Name = namemark.Block(after.Name, false)
+		after.ClosePrivate()
 	default:
 	}
 }

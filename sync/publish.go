@@ -35,12 +35,6 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	live := org.Live()
 	want := r.resolve(sources, r.organisation(org, live, denied))
 
-	for i := range want.Wanted {
-		if w := &want.Wanted[i]; w.Kind == plan.KindPrivate { // until they can be written
-			w.Held, w.Close = true, plan.Closing{}
-			want.Problems = append(want.Problems, plan.Problem{Severity: plan.Error, Reason: reason.Unsupported, Key: w.Key, Message: "private resources cannot be written yet"})
-		}
-	}
 	policy := r.policy(ledger)
 	if r.goal == Migrate {
 		policy.Prune, policy.KeepDuplicates = false, true

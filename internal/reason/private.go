@@ -2,8 +2,6 @@ package reason
 
 // Pangolin cannot make a private resource.
 const (
-	// NeedsLicense means that this Pangolin has the feature only with a paid license.
-	NeedsLicense = "NeedsLicense"
 	// NotNewtSite means that a private resource is on a site that does not run Newt.
 	NotNewtSite = "NotNewtSite"
 	// PrivateUnreadable means that the API key cannot list private resources, so none is changed.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,7 +69,8 @@ func (r *Remote) Apply(ctx context.Context, p *plan.Plan, job Job) error {
 		return nil
 	}
 	e := r.newExecutor(p, job)
-	for _, phase := range r.schedule(p) {
+	privateFirst, privateLast := steps.SchedulePrivate(allChanges(p))
+	for _, phase := range slices.Concat(privateFirst, r.schedule(p), privateLast) {
 		e.runPhase(ctx, phase)
 	}
 	return e.finish(ctx)

@@ -16,7 +16,7 @@ import (
 // finish checks the finished changes against a new list, and sums up the run.
 func (e *executor) finish(ctx context.Context) error {
 	halted := e.halted(ctx)
-	listErr := e.verify(ctx)
+	listErr := errors.Join(e.verify(ctx), e.verifyPrivate(ctx))
 	if listErr != nil {
 		listErr = fmt.Errorf("checking the result: %w", listErr)
 	}

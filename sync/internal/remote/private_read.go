@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -87,7 +88,7 @@ func (r *Remote) liveOfPrivate(row *pangolin.PrivateResource) *plan.Live {
 	case plan.PrivateHost:
 		name = cmp.Or(row.Alias, row.Destination)
 	case plan.PrivateNetwork:
-		name = live.Name
+		name = mark.Parse(row.Name).Text
 	case plan.PrivateHTTP:
 		name, live.SSL, private.Scheme = row.FullDomain, bool(row.SSL), row.Scheme
 		private.TCPPorts, private.UDPPorts, private.ICMP = plan.Ports(strconv.Itoa(row.DestinationPort)), "", false
@@ -116,7 +117,7 @@ func (r *Remote) readGrants(ctx context.Context, live *plan.Live) error {
 	if err != nil {
 		return err
 	}
-	access := plan.Access{SSO: true, Blocked: live.Access.Blocked}
+	access := plan.Access{SSO: true}
 	for _, role := range grantees.Roles {
 		access.Roles = append(access.Roles, role.Name)
 	}

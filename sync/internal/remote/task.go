@@ -19,6 +19,8 @@ type task struct {
 	// row is the resource as it was last listed. It is nil until a new one is found.
 	row    *pangolin.Row
 	stored steps.Stored
+	// private takes the place of those two for a private resource.
+	private privateTask
 	// note is added to an error.
 	note string
 	// underWay is set by the first request. A stopped run still finishes such a task.
@@ -28,7 +30,7 @@ type task struct {
 func (e *executor) newTask(planned steps.Task) *task {
 	c := planned.Change
 	t := &task{Task: planned, stored: e.stored[c.Ref()], underWay: e.left[c], ended: c.Status != plan.NotAttempted}
-	if c.Before != nil && !e.left[c] {
+	if c.Before != nil && !e.left[c] && isHostOrPort(c.Kind) {
 		t.row = e.rowsAtStart[c.ResourceID]
 	}
 	return t
@@ -111,6 +113,9 @@ func (e *executor) run(ctx context.Context, t *task, step steps.Step) ([]steps.S
 		}
 		return nil, errors.New(step.Message)
 	default:
+		if t.Change.Kind == plan.KindPrivate {
+			return nil, e.runPrivate(ctx, t, step)
+		}
 		return nil, e.write(ctx, t, step)
 	}
 	return nil, nil

@@ -1,0 +1,258 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/pangolinsync/pangolin-sync/pangolin"
+	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
+)
+
+// privateTask is what a [task] knows of a private resource.
+type privateTask struct {
+	// row is the resource as it was last listed.
+	row *pangolin.PrivateResource
+	// written is what the last update sent.
+	written plan.Resource
+}
+
+// runPrivate runs one step of a private resource.
+func (e *executor) runPrivate(ctx context.Context, t *task, step steps.Step) error {
+	switch step := step.(type) {
+	case steps.CreatePrivate:
+		return explainLicense(e.createPrivate(ctx, t, &step.Resource))
+	case steps.FindPrivate:
+		return e.findPrivate(ctx, t)
+	case steps.UpdatePrivate:
+		t.private.written = step.KeepBlock(t.private.row.Name)
+		row := e.apiPrivate(&t.private.written, t.private.row)
+		return explainLicense(e.client.UpdatePrivateResource(ctx, row, e.grantsOf(&t.private.written.Access)))
+	case steps.CheckGrants:
+		return e.checkGrants(ctx, t.private.row.ID, &t.private.written.Access)
+	case steps.DeletePrivate:
+		if err := e.client.DeletePrivateResource(ctx, t.Change.ResourceID); err != nil {
+			return err
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.left[t.Change] = true
+		return nil
+	default:
+		return fmt.Errorf("internal error: cannot run a step of type %T on a private resource", step)
+	}
+}
+
+func explainLicense(err error) error {
+	if !pangolin.NeedsLicense(err) {
+		return err
+	}
+	return unsupportedError{errors.New(`this Pangolin needs a paid license for a private HTTP host; ` +
+		`upgrade it to 1.22, or put private: "true" on the Service instead`)}
+}
+
+// createPrivate never makes two. A create that fails may still have stored the
+// resource, perhaps with no grants, so one that is found is written again.
+func (e *executor) createPrivate(ctx context.Context, t *task, wanted *plan.Resource) error {
+	row, grants := e.apiPrivate(wanted, nil), e.grantsOf(&wanted.Access)
+	found := false
+	err := e.createOnce(ctx,
+		func() (err error) {
+			row.ID, err = e.client.CreatePrivateResource(ctx, row, grants)
+			return err
+		},
+		func() (bool, error) {
+			rows, err := e.client.FindPrivateResources(ctx, wanted.Identifier)
+			// A replica may still list the one that a replace has deleted.
+			rows = slices.DeleteFunc(rows, func(other pangolin.PrivateResource) bool { return other.ID == t.Change.ResourceID })
+			if found = len(rows) > 0; found {
+				row.ID = rows[0].ID
+			}
+			return found, err
+		})
+	t.private.row = &row
+	if err != nil || !found {
+		return err
+	}
+	if err := e.client.UpdatePrivateResource(ctx, row, grants); err != nil {
+		return err
+	}
+	return e.checkGrants(ctx, row.ID, &wanted.Access)
+}
+
+func (e *executor) findPrivate(ctx context.Context, t *task) error {
+	c := t.Change
+	identifier := c.Before.Identifier
+	if t.private.row != nil {
+		identifier = t.private.written.Identifier
+	}
+	found, err := e.readUntil(ctx, func() (bool, error) {
+		rows, err := e.client.FindPrivateResources(ctx, identifier)
+		i := slices.IndexFunc(rows, func(row pangolin.PrivateResource) bool { return row.ID == c.ResourceID })
+		if i >= 0 {
+			t.private.row = &rows[i]
+		}
+		return i >= 0, err
+	})
+	if err == nil && !found {
+		return errors.New("it was deleted or renamed during this run; the next run tries again")
+	}
+	return err
+}
+
+func (e *executor) checkGrants(ctx context.Context, id int, want *plan.Access) error {
+	stored, err := e.readUntil(ctx, func() (bool, error) {
+		live := plan.Live{ID: id}
+		err := e.readGrants(ctx, &live)
+		return plan.Equal(live.Access, *want), err
+	})
+	if err == nil && !stored {
+		return errNotStored("roles, users and machines")
+	}
+	return err
+}
+
+// apiPrivate returns a resource in the API's form. The stored row is nil for a
+// create. Its name and sites are kept as they are where the model agrees with
+// them, because the model cannot hold all that the dashboard can set.
+func (r *Remote) apiPrivate(wanted *plan.Resource, stored *pangolin.PrivateResource) pangolin.PrivateResource {
+	p := wanted.Private
+	row := pangolin.PrivateResource{
+		NiceID: wanted.Identifier, Name: wanted.Name, Mode: string(p.Mode), Enabled: pangolin.Flag(wanted.Enabled), Destination: p.Destination,
+		TCPPorts: apiPorts(p.TCPPorts), UDPPorts: apiPorts(p.UDPPorts), DisableICMP: pangolin.Flag(!p.ICMP),
+	}
+	for _, site := range r.Sites {
+		if slices.Contains(p.Sites, site.NiceID) {
+			row.SiteIDs = append(row.SiteIDs, site.ID)
+		}
+	}
+	switch p.Mode {
+	case plan.PrivateHost:
+		row.Alias = wanted.PrivateName()
+	case plan.PrivateHTTP:
+		domain, subdomain, _ := pangolin.DomainFor(r.Domains, wanted.PrivateName()) // a wanted host has been checked
+		row.DomainID, row.Subdomain, row.Scheme, row.SSL = domain.ID, subdomain, p.Scheme, pangolin.Flag(wanted.SSL)
+		row.DestinationPort = closedHTTPPort
+		if port, err := strconv.Atoi(string(p.TCPPorts)); err == nil {
+			row.DestinationPort = port
+		}
+	default:
+	}
+	if stored == nil {
+		return row
+	}
+	row.ID = stored.ID
+	if stored.Mode == row.Mode && r.liveOfPrivate(stored).Key == wanted.Key {
+		row.Alias, row.DomainID, row.Subdomain = stored.Alias, stored.DomainID, stored.Subdomain
+	}
+	return row
+}
+
+// apiPorts spells all ports as a range. Pangolin tells Newt nothing for a star,
+// which opens nothing if the other protocol has a list or is closed.
+func apiPorts(ports plan.Ports) string {
+	if ports == "*" {
+		return "1-65535"
+	}
+	return string(ports)
+}
+
+func (r *Remote) grantsOf(access *plan.Access) pangolin.Grants {
+	grants := pangolin.Grants{RoleIDs: r.roleIDs(access.Roles), UserIDs: userIDs(access.Users)}
+	for _, machine := range r.Machines {
+		if slices.Contains(access.Machines, machine.NiceID) {
+			grants.MachineIDs = append(grants.MachineIDs, machine.ID)
+		}
+	}
+	return grants
+}
+
+// verifyPrivate fails each finished change of a private resource that a new list
+// does not show, and brings the plan's hosts up to date with the others.
+func (e *executor) verifyPrivate(ctx context.Context) error {
+	changes := slices.DeleteFunc(allChanges(e.plan), func(c *plan.Change) bool { return c.Kind != plan.KindPrivate })
+	if len(changes) == 0 {
+		return nil
+	}
+	changes = slices.DeleteFunc(changes, func(c *plan.Change) bool { return c.Status != plan.Done })
+	var lost map[*plan.Change]error
+	var written map[*plan.Change]*plan.Live
+	_, err := e.readUntil(ctx, func() (bool, error) {
+		if err := e.ListPrivate(ctx); err != nil {
+			return false, err
+		}
+		written, lost = e.checkPrivateListed(changes)
+		return len(lost) == 0, nil
+	})
+	if err != nil {
+		return err
+	}
+	for c, err := range lost {
+		e.fail(c, err)
+	}
+	e.updatePrivateHosts(written)
+	return nil
+}
+
+func (e *executor) checkPrivateListed(changes []*plan.Change) (written map[*plan.Change]*plan.Live, lost map[*plan.Change]error) {
+	newest := map[string]*pangolin.PrivateResource{}
+	for _, row := range e.private {
+		if other := newest[row.NiceID]; other == nil || other.ID < row.ID {
+			newest[row.NiceID] = row
+		}
+	}
+	written, lost = map[*plan.Change]*plan.Live{}, map[*plan.Change]error{}
+	for _, c := range changes {
+		row := e.private[c.ResourceID]
+		if row != nil && (c.Action == plan.Delete || c.Action == plan.Replace) {
+			lost[c] = errors.New("the server accepted the delete, but still lists the resource")
+			continue
+		}
+		if c.Action == plan.Delete {
+			continue
+		}
+		if c.Action == plan.Create || c.Action == plan.Replace {
+			row = newest[c.After.Identifier]
+		}
+		if row == nil {
+			lost[c] = errNotListed
+			continue
+		}
+		live, want := e.liveOfPrivate(row), steps.UpdatePrivate{Resource: *c.After}.KeepBlock(row.Name)
+		live.Access = want.Access // the list has no grants
+		if plan.Equal(live.Resource, want) {
+			written[c] = live
+		} else {
+			lost[c] = errNotStored("change")
+		}
+	}
+	return written, lost
+}
+
+func (e *executor) updatePrivateHosts(written map[*plan.Change]*plan.Live) {
+	type claim struct{ key, namespace string }
+	byClaim := map[claim]*plan.Live{}
+	for c, live := range written {
+		byClaim[claim{c.Key, c.Namespace}] = live
+	}
+	for i := range e.plan.Hosts {
+		host := &e.plan.Hosts[i]
+		if live := byClaim[claim{host.Key, host.Namespace}]; live != nil && host.State == plan.Pending {
+			host.State, host.Live = plan.InSync, live
+		} else if host.Live != nil && host.Live.Kind == plan.KindPrivate && e.private[host.Live.ID] == nil {
+			host.Live = nil
+		}
+	}
+	e.plan.Hosts = slices.DeleteFunc(e.plan.Hosts, func(h plan.Host) bool { return h.State == plan.Unwanted && h.Live == nil })
+}
+
+func allChanges(p *plan.Plan) []*plan.Change {
+	changes := make([]*plan.Change, len(p.Changes))
+	for i := range p.Changes {
+		changes[i] = &p.Changes[i]
+	}
+	return changes
+}
