@@ -128,7 +128,8 @@ func TestExplainAgreesWithTheStandIn(t *testing.T) {
 	}
 }
 
-// TestExplainOnTheMainCases also asks the server, so on a live one it checks both sides.
+// TestExplainOnTheMainCases also asks the server. On a live one it can also
+// visit through Traefik and Badger.
 func TestExplainOnTheMainCases(t *testing.T) {
 	t.Parallel()
 	inFiles(t, func(t *testing.T, w *world) {
@@ -144,6 +145,7 @@ func TestExplainOnTheMainCases(t *testing.T) {
 			loadBalancer("shop/db", "{port: 5432}", "public=true"),
 		)
 		w.apply()
+		edge := w.startEdge()
 		for _, c := range []struct {
 			name, path, ip string
 			want           inspect.Verdict
@@ -157,6 +159,10 @@ func TestExplainOnTheMainCases(t *testing.T) {
 			{"hook", "/hook/github", "203.0.113.7", inspect.Admitted},
 			{"hook", "/hook/admin/x", "203.0.113.7", inspect.Refused},
 			{"hook", "/hooks", "203.0.113.7", inspect.Login},
+			{"hook", "/hook/../private", "203.0.113.7", inspect.Login},
+			{"hook", "//hook/x/../%61dmin/", "203.0.113.7", inspect.Refused},
+			{"hook", "/hook", "203.0.113.7", inspect.Admitted},
+			{"api", "/x/../%61pi", "203.0.113.7", inspect.Admitted},
 			{"blocked", "/", "203.0.113.7", inspect.Refused},
 			{"api", "/api/v1", "203.0.113.7", inspect.Admitted},
 			{"api", "/apis", "203.0.113.7", inspect.NoRoute},
@@ -165,10 +171,17 @@ func TestExplainOnTheMainCases(t *testing.T) {
 			{"absent", "/", "203.0.113.7", inspect.NoRoute},
 		} {
 			url := "https://" + guarded(c.name) + c.path
-			expect(t, url+" from "+c.ip, w.explain(url, c.ip).Verdict, c.want)
+			e := w.explain(url, c.ip)
+			expect(t, url+" from "+c.ip, e.Verdict, c.want)
 			expect(t, url+" with only a key", w.withOnlyAKey().explain(url, c.ip).Verdict, c.want)
 			if c.want != inspect.NoRoute {
-				expect(t, url+" on the server", w.env.Admits(t, guarded(c.name), pangolintest.Visitor{IP: c.ip, Path: c.path}), c.want == inspect.Admitted)
+				visitor := pangolintest.Visitor{IP: c.ip, Path: strings.TrimPrefix(e.URL, "https://"+guarded(c.name))}
+				expect(t, url+" on the server", w.env.Admits(t, guarded(c.name), visitor), c.want == inspect.Admitted)
+			}
+			if edge != nil {
+				expect(t, url+" through Traefik", must(edge.visit(url, c.ip))(t), c.want)
+				plain := strings.Replace(url, "https", "http", 1)
+				expect(t, plain+" through Traefik", must(edge.visit(plain, c.ip))(t), w.explain(plain, c.ip).Verdict)
 			}
 		}
 		expect(t, "a host with ssl off", w.explain(guarded("plain"), "").Verdict, inspect.Login)

@@ -90,6 +90,10 @@ func (pr Printer) lines(body []line) string {
 	}
 	var out strings.Builder
 	for _, l := range body {
+		if l == (line{}) {
+			out.WriteString("\n")
+			continue
+		}
 		fmt.Fprintln(&out, l.color.Paint(pr.Color, fmt.Sprintf("  %1s %s", l.mark, text.Printable(l.text))))
 	}
 	return out.String() + "\n"
