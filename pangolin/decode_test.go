@@ -88,7 +88,7 @@ func TestSettingsAreReadBackOnEveryVersion(t *testing.T) {
 			equal(t, "threshold", targets[0].HealthyThreshold, 3)
 		}
 
-		version, err := c.GuessVersion(ctx)
+		version, err := c.GuessVersion(ctx, nil)
 		check(t, err)
 		want := map[string]string{"1.18": "1.18", "1.22": "1.19 to 1.22", "1.27": "1.26 or later"}
 		equal(t, "version", version.String(), want[env.Manner.String()])

@@ -29,9 +29,10 @@ const (
 
 // ProbeFeature is like [Client.ProbeActions], for the actions of one feature.
 // Deletes are always unchecked, and so is an action whose probe needs an object
-// that the organisation does not have.
-func (c *Client) ProbeFeature(ctx context.Context, feature Feature) (missing, unchecked []string, err error) {
-	probes, err := c.featureProbes(ctx, feature)
+// that the organisation does not have. Rules are probed on the resource on, or on
+// the first one if that is nil.
+func (c *Client) ProbeFeature(ctx context.Context, feature Feature, on *Row) (missing, unchecked []string, err error) {
+	probes, err := c.featureProbes(ctx, feature, on)
 	if err != nil && !Denied(err) {
 		return nil, nil, err
 	}
@@ -46,10 +47,10 @@ func (c *Client) ProbeFeature(ctx context.Context, feature Feature) (missing, un
 
 // featureProbes returns a call for each action, with no path if the action cannot
 // be probed. It returns the calls even if looking for an object to probe fails.
-func (c *Client) featureProbes(ctx context.Context, feature Feature) ([]call, error) {
+func (c *Client) featureProbes(ctx context.Context, feature Feature, on *Row) ([]call, error) {
 	switch feature {
 	case FeatureRuleUpdates:
-		return c.ruleProbes(ctx)
+		return c.ruleProbes(ctx, on)
 	case FeatureRedirects:
 		return []call{{action: "listRedirects", method: http.MethodGet, path: c.orgPath("/redirects")}}, nil
 	case FeatureRequestLog:
@@ -91,18 +92,21 @@ func (c *Client) featureProbes(ctx context.Context, feature Feature) ([]call, er
 	}
 }
 
-func (c *Client) ruleProbes(ctx context.Context) ([]call, error) {
+func (c *Client) ruleProbes(ctx context.Context, on *Row) ([]call, error) {
 	update := call{action: "updateResourceRule", method: http.MethodPost}
 	replace := call{action: "setResourcePolicyRules", method: http.MethodPost}
-	rows, err := c.Resources(ctx)
-	if len(rows) == 0 {
-		return []call{update, replace}, err
+	if on == nil {
+		rows, err := c.Resources(ctx)
+		if len(rows) == 0 {
+			return []call{update, replace}, err
+		}
+		on = &rows[0]
 	}
-	update.path = resourcePath(rows[0].ID, "/rule/0") // ids start at 1
-	if rows[0].Mode == "" {
+	update.path = resourcePath(on.ID, "/rule/0") // ids start at 1
+	if on.Mode == "" {
 		return []call{update}, nil // 1.18 has no policies
 	}
-	resource, err := c.Resource(ctx, rows[0].ID)
+	resource, err := c.Resource(ctx, on.ID)
 	if err == nil && resource.PolicyID != 0 {
 		replace.path = fmt.Sprintf("/resource-policy/%d/rules", resource.PolicyID)
 	}

@@ -154,7 +154,7 @@ func probeAll(t *testing.T, c *pangolin.Client, manner pangolintest.Manner) (mis
 		features = append(features, pangolin.FeatureRedirects)
 	}
 	for _, feature := range features {
-		m, u, err := c.ProbeFeature(t.Context(), feature)
+		m, u, err := c.ProbeFeature(t.Context(), feature, nil)
 		check(t, err)
 		missing, unchecked = append(missing, m...), append(unchecked, u...)
 	}

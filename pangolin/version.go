@@ -33,23 +33,27 @@ type keySet map[string]json.RawMessage
 func (k keySet) has(key string) bool { return k[key] != nil }
 
 // GuessVersion tells which version the server looks like, from the fields of one
-// site and one resource. The API has no call for it. It makes up to three
-// requests, and the range is wider for an organisation with no resources.
-func (c *Client) GuessVersion(ctx context.Context) (Version, error) {
+// site and of the resource on, or of the first resource if that is nil. The API
+// has no call for it. The range is wider for an organisation with no resources.
+func (c *Client) GuessVersion(ctx context.Context, on *Row) (Version, error) {
 	site, err := c.firstRow(ctx, "listSites", "sites")
 	if err != nil {
 		return Version{}, err
 	}
-	resource, err := c.firstRow(ctx, "listResources", "resources")
-	if err != nil {
-		return Version{}, err
-	}
-	var id int
-	if json.Unmarshal(resource["resourceId"], &id) == nil {
-		resource, err = get[keySet](ctx, c, "getResource", resourcePath(id, ""), "")
+	if on == nil {
+		first, err := c.firstRow(ctx, "listResources", "resources")
 		if err != nil {
 			return Version{}, err
 		}
+		on = &Row{}
+		_ = json.Unmarshal(first["resourceId"], &on.ID) // it stays 0 if there is no resource
+	}
+	if on.ID == 0 {
+		return versionOf(site, nil), nil
+	}
+	resource, err := get[keySet](ctx, c, "getResource", resourcePath(on.ID, ""), "")
+	if err != nil {
+		return Version{}, err
 	}
 	return versionOf(site, resource), nil
 }

@@ -71,6 +71,9 @@ func (s *Syncer) Diagnose(ctx context.Context, options DiagnoseOptions) []Findin
 		Gateways: s.config.UpstreamGateways(),
 		ReadOnly: options.ReadOnly, Watch: options.Watch, LeaderElect: options.LeaderElect,
 	}
+	if o.keepsSites() {
+		cluster.NewtSecret = tunnel.Secret{Store: side.store}.Name()
+	}
 	switch {
 	case len(o.Files) > 0:
 		report.Add("cluster", doctor.Skipped, "-f never contacts one")

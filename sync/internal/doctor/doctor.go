@@ -25,7 +25,11 @@ const (
 type Finding struct{ Check, Verdict, Message string }
 
 // Report collects findings, in the order of the checks.
-type Report struct{ Findings []Finding }
+type Report struct {
+	Findings []Finding
+	// probingFailed stops further probes, since the server may have accepted one.
+	probingFailed bool
+}
 
 // Add adds a finding.
 func (r *Report) Add(check, verdict, format string, args ...any) {

@@ -47,7 +47,10 @@ func (d Pangolin) Check(ctx context.Context) bool {
 		d.Fail(fault, err)
 		return false
 	}
-	d.checkActions(ctx, rows)
+	on := d.rowToProbe(rows)
+	version := d.checkVersion(ctx, on)
+	d.checkActions(ctx, on)
+	d.checkFeatures(ctx, version, on)
 	sites, domains := d.checkSites(ctx), d.checkDomains(ctx)
 	return err == nil && sites && domains
 }
@@ -70,16 +73,14 @@ func failedCheckOf(err error) string {
 	return "url"
 }
 
-func (d Pangolin) checkActions(ctx context.Context, rows []pangolin.Row) {
-	on := d.rowToProbe(rows)
+func (d Pangolin) checkActions(ctx context.Context, on *pangolin.Row) {
 	missing, unchecked, err := d.Client.ProbeActions(ctx, on)
 	if err != nil {
+		d.probingFailed = true
 		d.Fail("actions", err)
 		return
 	}
-	unneeded := func(action string) bool {
-		return d.ReadOnly && !strings.HasPrefix(action, "list") && !strings.HasPrefix(action, "get")
-	}
+	unneeded := func(action string) bool { return d.ReadOnly && !onlyReads(action) }
 	missing, unchecked = slices.DeleteFunc(missing, unneeded), slices.DeleteFunc(unchecked, unneeded)
 
 	// A run does without this one, and 1.19 cannot grant it.

@@ -12,10 +12,10 @@ import (
 // CheckPrivate checks the key actions of private resources, if a source or a
 // network asks for one.
 func (d Pangolin) CheckPrivate(ctx context.Context, needs desired.Needs) {
-	if !needs.Private {
+	if !needs.Private || d.probingFailed {
 		return
 	}
-	missing, unchecked, err := d.Client.ProbeFeature(ctx, pangolin.FeaturePrivate)
+	missing, unchecked, err := d.Client.ProbeFeature(ctx, pangolin.FeaturePrivate, nil)
 	if err != nil {
 		d.Fail("private", err)
 		return

@@ -34,6 +34,8 @@ type Cluster struct {
 	Namespaces []string
 	// Gateways are those that upstreams name.
 	Gateways []types.NamespacedName
+	// NewtSecret names the Secret with Newt's credentials, if runs keep Newt sites.
+	NewtSecret string
 	// The rest say which features are in use.
 	GatewayAPI, LoadBalancers, WriteResourceID bool
 	ReadOnly, Watch, LeaderElect               bool
@@ -157,6 +159,13 @@ func (d Cluster) otherPermissions(secrets []types.NamespacedName) (needed permis
 	namespace, name := d.Store.Namespace, d.Store.Name()
 	ledger, leases := corev1.Resource("configmaps"), coordinationv1.Resource("leases")
 	const noLedger, noLease = "there is no ledger, and a changed Secret goes unseen", "two runs may write at once"
+	if d.NewtSecret != "" {
+		verbs := "get create patch" // it is created by a server-side apply, which has a name
+		if d.ReadOnly {
+			verbs = "get"
+		}
+		needed.add(verbs, corev1.Resource("secrets"), namespace, d.NewtSecret, Failed, "--newt-replicas cannot keep Newt's credentials")
+	}
 	if d.ReadOnly {
 		needed.add("get", ledger, namespace, name, Warned, noLedger)
 		return needed
