@@ -52,7 +52,7 @@ func (t *Target) write(action, method, path string) call {
 		"siteId": t.SiteID, "ip": t.IP, "port": t.Port, "method": Null(t.Method), "enabled": t.Enabled,
 		"path": Null(t.Path), "pathMatchType": Null(t.PathMatchType),
 		"rewritePath": Null(t.RewritePath), "rewritePathType": Null(t.RewritePathType),
-		"hcEnabled": t.Checked,
+		"hcEnabled": t.Checked, "hcHeaders": t.Headers,
 	}
 	if t.Priority != 0 {
 		body["priority"] = t.Priority
@@ -62,7 +62,7 @@ func (t *Target) write(action, method, path string) call {
 		body["hcMode"], body["hcScheme"], body["hcHostname"], body["hcPort"] = h.Mode, h.Scheme, h.Hostname, h.Port
 		body["hcPath"], body["hcMethod"], body["hcStatus"] = h.Path, h.Method, Null(h.Status)
 		body["hcInterval"], body["hcUnhealthyInterval"], body["hcTimeout"] = h.Interval, h.UnhealthyInterval, h.Timeout
-		body["hcFollowRedirects"], body["hcTlsServerName"], body["hcHeaders"] = h.FollowRedirects, Null(h.TLSServerName), h.Headers
+		body["hcFollowRedirects"], body["hcTlsServerName"] = h.FollowRedirects, Null(h.TLSServerName)
 		if h.HealthyThreshold != 0 {
 			body["hcHealthyThreshold"] = h.HealthyThreshold
 		}

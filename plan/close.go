@@ -45,7 +45,7 @@ func (m *Matching) closings(pairs []Pair) (changes []Change) {
 		}
 	}
 	for _, pair := range pairs {
-		if w := pair.Wanted; held[claimID{w.Key, w.Namespace}] && !pair.Adopts {
+		if w := pair.Wanted; held[claimID{w.Key, w.Namespace}] && !pair.Adopts && !pair.Joins && !pair.Unwanted {
 			changes = append(changes, closeOnly(w, pair.Live)...)
 		}
 	}

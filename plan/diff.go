@@ -36,8 +36,19 @@ func (m *Matching) Unread() []Pair {
 // Compare makes the plan. It takes the pairs from [Matching.Unread], each one
 // either marked as settled or given a new Live that has all the details.
 func (m *Matching) Compare(pairs []Pair) *Plan {
-	for i := range pairs {
-		m.diff(&pairs[i])
+	m.withDetails = map[Ref]*Resource{}
+	for i, pair := range pairs {
+		if len(pair.Live.SharedWith()) > 0 {
+			m.withDetails[pair.Live.Ref()] = &pair.Live.Resource
+		}
+		switch {
+		case pair.Joins:
+			m.diffJoined(&pairs[i])
+		case pair.Unwanted:
+			m.leaveAsHolder(pair.Wanted, pair.Live)
+		default:
+			m.diff(&pairs[i])
+		}
 	}
 	m.guard()
 
@@ -48,7 +59,7 @@ func (m *Matching) Compare(pairs []Pair) *Plan {
 		}
 	}
 	p.Add(slices.Concat(m.changes, m.duplicateDeletions(), m.closings(pairs), m.closeReplaced(pairs))...)
-	p.Summary.Unpruned = m.unpruned
+	p.Summary.Unpruned, p.Shared = m.unpruned, m.sharedHosts(p.Changes)
 	p.Report(m.problems...)
 
 	slices.SortStableFunc(p.Hosts, func(a, b Host) int {
@@ -90,6 +101,14 @@ func (m *Matching) diff(pair *Pair) {
 		return
 	}
 	before, after := m.comparable(pair)
+	var ok bool
+	if after.Targets, ok = m.holderTargets(w, own, before.Targets); !ok {
+		return
+	}
+	if len(w.SharedWith()) > 0 {
+		w = new(*w)
+		w.Targets = after.Targets // so that the host shows all that serves it
+	}
 	if Equal(before, after) {
 		m.hosts = append(m.hosts, hostOf(w, InSync, own))
 		return

@@ -16,6 +16,11 @@ func (m *Matching) guard() {
 	for l, mark := range m.marks {
 		namespaceOf[l.Ref()] = mark.namespace
 	}
+	for i := range m.changes {
+		if c := &m.changes[i]; c.leavesSharedHost() {
+			namespaceOf[c.Ref()] = c.Namespace
+		}
+	}
 	all := m.reasonToKeepAll()
 	// Repeat, because each newly held host can make more changes unsafe.
 	for left := -1; left != len(m.changes); {
@@ -32,7 +37,12 @@ func (m *Matching) guard() {
 	m.reportShared()
 }
 
-func (c *Change) deletes() bool { return c.Action == Delete || c.Action == Replace }
+func (c *Change) deletes() bool {
+	return c.Action == Delete || c.Action == Replace || c.leavesSharedHost()
+}
+
+// leavesSharedHost reports whether a change removes the targets of a source that is gone.
+func (c *Change) leavesSharedHost() bool { return c.Action == Update && len(c.Sources) == 0 }
 
 // reasonToKeepAll says why the run must delete nothing. It is empty if deletes may go on.
 func (m *Matching) reasonToKeepAll() string {
@@ -95,7 +105,7 @@ func (m *Matching) reportShared() {
 func (m *Matching) withholdBlocked() {
 	leaving := m.leaving()
 	m.withhold(reason.HostInUse, func(c *Change) string {
-		if c.Action == Delete {
+		if c.Action == Delete || c.leavesSharedHost() {
 			return ""
 		}
 		for _, l := range m.contests[c.Key].strays {
@@ -124,7 +134,7 @@ func (m *Matching) withhold(code string, objection func(*Change) string) {
 			return false
 		}
 		host := Host{Key: c.Key, Namespace: c.Namespace, Sources: c.Sources}
-		if c.Action == Delete {
+		if len(c.Sources) == 0 {
 			host.Sources = []string{""}
 		} else {
 			held[claimID{c.Key, c.Namespace}] = true

@@ -25,6 +25,10 @@ type Wanted struct {
 	Close Closing
 	// AdoptIDs names unowned resources that this claim may take.
 	AdoptIDs []int
+	// Join names the owner to whose resource this claim adds targets.
+	Join string
+	// Drain disables the claim's targets where another owner serves the route.
+	Drain bool
 	// Replaces has the keys of the namespace's public resources that turn into
 	// this private one. They are closed if they cannot be deleted.
 	Replaces []string
@@ -57,6 +61,10 @@ type Pair struct {
 	Adopts bool
 	// CloseOnly is set when Live is only to be closed, and only if its host is held.
 	CloseOnly bool
+	// Joins is set when Live is another owner's, and shared with this one.
+	Joins bool
+	// Unwanted is set when no source asks for Live. Wanted is then only a copy of it.
+	Unwanted bool
 	// Settled is for the caller to set, in place of filling in Live, when it
 	// knows that nothing differs.
 	Settled bool
@@ -76,6 +84,8 @@ type Matching struct {
 	hosts      []Host
 	problems   []Problem
 	unpruned   int
+	// withDetails has the shared resources that were read.
+	withDetails map[Ref]*Resource
 
 	// onKey has all live resources by the key that they are on.
 	onKey            map[string][]*Live
@@ -141,6 +151,8 @@ func (m *Matching) enter(l *Live, named, on *contest) {
 	if !m.owns(l) {
 		if on != nil {
 			on.others = append(on.others, l)
+		} else if m.mayJoin(l) {
+			m.pairWithNoSource(l, "")
 		}
 		return
 	}
@@ -170,6 +182,8 @@ func (m *Matching) orphan(l *Live) {
 		m.problems = append(m.problems, Problem{Severity: Warning, Reason: reason.LabelOnly, Key: l.Key, Message: fmt.Sprintf(
 			"resource %d has this owner's label but the identifier %q, and no source asks for it; delete it in the dashboard, or remove the label to keep it",
 			l.ID, l.Identifier)})
+	case m.policy.Prune && len(l.SharedWith()) > 0:
+		m.pairWithNoSource(l, namespace)
 	case m.policy.Prune && namespace == ConfigNamespace:
 		m.changes = append(m.changes, m.deletion(l, "no longer in the config file"))
 	case m.policy.Prune:
@@ -186,6 +200,9 @@ func (m *Matching) deletion(l *Live, why string) Change {
 }
 
 func (m *Matching) settle(c *contest) {
+	if m.pairToJoin(c) {
+		return
+	}
 	if i := slices.IndexFunc(c.own, func(l *Live) bool { return !m.policy.covers(m.marks[l].namespace) }); i >= 0 {
 		for _, w := range c.claims {
 			m.hold(w, m.keeper(c, w), reason.HostTaken, fmt.Sprintf(
@@ -204,6 +221,8 @@ func (m *Matching) settle(c *contest) {
 	keeper := m.keeper(c, w)
 	if w.Held {
 		m.hold(w, keeper, "", "")
+	} else if why := m.whyNotJoined(c, w); why != "" {
+		m.hold(w, nil, reason.NotShared, why)
 	} else if overlap := m.overlap(c, w, keeper); overlap != "" {
 		m.hold(w, keeper, reason.HostTaken, overlap)
 	} else if len(c.others) > 0 {
@@ -245,6 +264,7 @@ func (m *Matching) keeper(c *contest, w *Wanted) *Live {
 func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 	if len(c.own) == 0 {
 		m.changes = append(m.changes, Change{Action: Create, Kind: w.Kind, Key: w.Key, Sources: w.Sources, After: &w.Resource, Namespace: w.Namespace})
+		m.holderTargets(w, nil, nil) // reports a drain, for which there is no other side yet
 		m.hosts = append(m.hosts, hostOf(w, Pending, nil))
 		return
 	}
@@ -262,6 +282,12 @@ func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 	switch {
 	case why == "":
 		m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: keeper})
+	case keeper == nil && len(old.SharedWith()) > 0:
+		// A replace would delete the targets of the joiners.
+		m.orphan(old)
+		m.hold(w, nil, reason.HostTaken, fmt.Sprintf(
+			"the shared resource of namespace %s is still on this host; a later run can create this one, once no joiner serves that", m.marks[old].namespace))
+		return
 	case !m.policy.Prune:
 		m.hold(w, keeper, reason.HostTaken, "this host must be replaced ("+why+"), which deletes a resource and so needs --prune")
 		return

@@ -19,6 +19,8 @@ type Plan struct {
 	Skipped []Skip `json:"skipped,omitempty"`
 	// Releases lists the sources to free from another controller's finalizer.
 	Releases []string `json:"releases,omitempty"`
+	// Shared lists the hosts and ports that several owners may serve.
+	Shared []SharedHost `json:"shared,omitempty"`
 	// Hosts has every wanted host, changed or not, and every resource of the
 	// owner's in the namespaces that the run covers.
 	Hosts []Host `json:"-"`
@@ -72,6 +74,8 @@ type Change struct {
 	// CloseOnly marks an update that blocks or disables a held host, and
 	// changes nothing else. It waits for no other change.
 	CloseOnly bool `json:"closeOnly,omitempty"`
+	// Joiner is this owner, if the resource is another's. Only its targets change then.
+	Joiner string `json:"joiner,omitempty"`
 	// Widens is set when an existing resource may admit visitors whom it refused.
 	Widens bool `json:"widens,omitempty"`
 	// OutageSeconds is about how long the change makes the host refuse visitors.
@@ -144,7 +148,9 @@ type Host struct {
 	// Wanted is nil when the host is held or unwanted.
 	Wanted *Resource
 	// Live is the owner's resource for this host and namespace, if any.
-	Live *Live
+	// If Holder is set, it is that owner's resource, which this one has joined.
+	Live   *Live
+	Holder string
 }
 
 // Empty reports whether there is nothing to do.

@@ -28,6 +28,8 @@ type Policy struct {
 	Adopt          []string
 	AdoptFromOwner string
 	Secrets        SecretPolicy
+	// OfflineSites cannot take over from a drained side of a shared host.
+	OfflineSites []string
 }
 
 // SecretPolicy says when a live secret, which cannot be read, is written again.

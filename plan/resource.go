@@ -55,6 +55,10 @@ type Target struct {
 	Disabled bool   `json:"disabled,omitempty"`
 	// Health is nil when the target is not checked.
 	Health *HealthCheck `json:"healthCheck,omitempty"`
+	// Joiner is "owner/namespace" on a target that another owner added to a shared host.
+	Joiner string `json:"joiner,omitempty"`
+	// Leaving tells the other owners of a shared host not to rely on the target.
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // Route selects and rewrites requests, in Pangolin's terms. Targets with the
@@ -148,7 +152,7 @@ func SortTargets(targets []Target) {
 		return cmp.Or(
 			cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Match, b.Match),
 			cmp.Compare(a.Site, b.Site), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port),
-			cmp.Compare(a.Scheme, b.Scheme), cmp.Compare(a.Rewrite, b.Rewrite))
+			cmp.Compare(a.Scheme, b.Scheme), cmp.Compare(a.Rewrite, b.Rewrite), cmp.Compare(a.Joiner, b.Joiner))
 	})
 }
 

@@ -32,9 +32,13 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 	if policy.MaxDeletes == (plan.Limit{}) {
 		policy.MaxDeletes, _ = plan.ParseLimit("100%") // a valid constant
 	}
+	all, err := r.planWithNoSources(ctx, org, org.Live(), plan.Policy{Owner: policy.Owner})
+	if err != nil {
+		return proposal{}, err
+	}
 	var covered []*plan.Live
 	leftBy := map[string][]string{}
-	for _, host := range hostsOf(policy, org.Live()) {
+	for _, host := range all.Hosts {
 		i := slices.IndexFunc(scopes, func(s scope) bool { return !s.covers(host) })
 		if i < 0 {
 			covered = append(covered, host.Live)
@@ -43,9 +47,15 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 		}
 	}
 
-	p := plan.Match(nil, covered, nil, policy).Compare(nil)
+	p, err := r.planWithNoSources(ctx, org, covered, policy)
+	if err != nil {
+		return proposal{}, err
+	}
 	for i := range p.Changes {
-		p.Changes[i].Why = whyDestroyed(r.options.Owner, p.Changes[i].Namespace, scopes)
+		c := &p.Changes[i]
+		if c.Why = whyDestroyed(r.options.Owner, c.Namespace, scopes); c.Action == plan.Update {
+			c.Why = "shared, so only the targets go; each " + c.Why
+		}
 	}
 	p.Report(r.options.unmatchedGlobs(policy, nil, org.Live())...)
 	p.Report(unreadPrivate(denied)...)

@@ -13,11 +13,8 @@ import (
 // are offline. Each host that the plan takes offline gets a warning of its own.
 // The others share one, since a site may have thousands.
 func offlineSites(p *plan.Plan, sites []pangolin.Site) (problems []plan.Problem) {
-	offline := map[string]bool{}
-	for _, site := range sites {
-		offline[site.NiceID] = site.Online != nil && !bool(*site.Online)
-	}
-	isOnline := func(site string) bool { return !offline[site] }
+	offline := offlineSiteNames(sites)
+	isOnline := func(site string) bool { return !slices.Contains(offline, site) }
 
 	keysBySites := map[string][]string{}
 	for _, host := range p.Hosts {
@@ -50,6 +47,15 @@ func offlineSites(p *plan.Plan, sites []pangolin.Site) (problems []plan.Problem)
 			"offline site: %s. Nobody can reach %s; check that Newt runs and can reach Pangolin", names, text.Some(keys)))
 	}
 	return problems
+}
+
+func offlineSiteNames(sites []pangolin.Site) (names []string) {
+	for _, site := range sites {
+		if site.Online != nil && !bool(*site.Online) {
+			names = append(names, site.NiceID)
+		}
+	}
+	return names
 }
 
 // sitesInUse returns the sites that a resource sends visitors through.

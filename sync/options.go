@@ -66,6 +66,9 @@ type Options struct {
 	Domains []string
 	Policy  Policy
 
+	// Drain drains every host and port, whatever their sources say.
+	Drain bool
+
 	Prune          bool
 	MaxDeletes     plan.Limit
 	Adopt          []string

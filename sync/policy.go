@@ -62,7 +62,7 @@ func (r run) policyCorrections(ctx context.Context, p *plan.Plan, org *remote.Re
 	}
 	var changes []plan.Change
 	for i, pair := range pairs {
-		changes = append(changes, r.limits.Correct(hosts[i], pair.Live)...)
+		changes = append(changes, r.limits.Correct(r.options.Owner, hosts[i], pair.Live)...)
 	}
 	return changes, nil
 }

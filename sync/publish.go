@@ -36,6 +36,10 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	want := r.resolve(sources, r.organisation(org, live, denied))
 
 	policy := r.policy(ledger)
+	policy.OfflineSites = offlineSiteNames(org.Sites)
+	if r.options.Drain {
+		want.Wanted = allDrained(want.Wanted)
+	}
 	if r.goal == Migrate {
 		policy.Prune, policy.KeepDuplicates = false, true
 	} else {

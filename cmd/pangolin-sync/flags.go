@@ -95,6 +95,7 @@ func (s *settings) guardFlags(f *pflag.FlagSet) {
 	f.BoolVar(&s.Prune, "prune", false, "delete resources that no source asks for (default: true, but false with -f)")
 	f.StringVar(&s.maxDeletes, "max-deletes", "", "withhold all deletes above this `N|N%` (default: 5 or 30%, whichever is more)")
 	f.StringSliceVar(&s.Adopt, "adopt", nil, "`globs` of hosts whose unowned resources may be taken over")
+	f.BoolVar(&s.Drain, "drain", false, "disable this cluster's targets wherever another cluster serves the route")
 	f.StringVar(&s.AdoptFromOwner, "adopt-from-owner", "", "`owner` whose resources may be taken over")
 }
 

@@ -83,7 +83,7 @@ func (a *app) target() saved.Target {
 func isPlanningFlag(name string) bool {
 	return slices.Contains([]string{
 		"filename", "namespace", "ingress-class", "gateway-api", "load-balancer-services", "site", "cluster-domain", "target-address",
-		"prune", "max-deletes", "adopt", "adopt-from-owner", "rewrite-secrets", "refresh", "audit", "host", "newt-replicas", "domains",
+		"prune", "max-deletes", "adopt", "adopt-from-owner", "drain", "rewrite-secrets", "refresh", "audit", "host", "newt-replicas", "domains",
 	}, name)
 }
 

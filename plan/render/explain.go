@@ -84,7 +84,7 @@ func decisionLines(e *inspect.Explanation, resource *explainedResource) (lines [
 		add("rule", fmt.Sprintf("%d: %s", e.Rule.Priority, describeRule(*e.Rule)), color.None)
 	}
 	if e.Route != nil {
-		add("route", pathOf(*e.Route)+notesOf(plan.Target{Route: *e.Route}), color.None)
+		add("route", e.Route.SourcePath()+notesOf(plan.Target{Route: *e.Route}), color.None)
 	}
 	for _, target := range e.Targets {
 		add("target", describeTarget(target), color.None)

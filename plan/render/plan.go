@@ -23,7 +23,7 @@ func planLines(p *plan.Plan) (lines []line) {
 	for _, source := range p.Releases {
 		lines = append(lines, line{"~", sourceName(source) + ": remove the Pangolin Ingress Controller's finalizer and hashes", color.Yellow})
 	}
-	return append(lines, problemLines(p.Problems, untouchedHosts(p), width)...)
+	return slices.Concat(lines, sharedLines(p.Shared, width), problemLines(p.Problems, untouchedHosts(p), width))
 }
 
 // untouchedHosts returns the held hosts that have a resource and no change, by key and namespace.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/annotation"
@@ -13,9 +14,10 @@ import (
 // draft is a wanted resource while other sources may still hold it.
 type draft struct {
 	claimKey
-	sources  []*Source
-	resource plan.Resource
-	held     bool
+	sources     []*Source
+	resource    plan.Resource
+	join        string
+	drain, held bool
 	// translated counts the sources that made a request for the key. They come first.
 	translated int
 	closing    plan.Closing
@@ -162,7 +164,7 @@ func (h *holder) closeUnnamed(sources []*Source, problems []plan.Problem) (added
 // isNamedAfter reports whether a key's live resource has the name that this
 // source would give it. Nothing else in Pangolin says which source made it.
 func (h *holder) isNamedAfter(s *Source, key request.Key) bool {
-	name := h.liveAt(claimKey{key, s.GetNamespace()}).Name
+	name := mark.Parse(h.liveAt(claimKey{key, s.GetNamespace()}).Name).Text
 	return name == defaultName(s, key, h.org) || s.Settings.Has("name") && name == s.Settings.Name
 }
 
@@ -191,7 +193,7 @@ func (h *holder) wanted(env *request.Env) []plan.Wanted {
 			w.Held, w.Close = true, d.closing
 			w.Close.Disable = w.Close.Disable || h.usesForbidden(d)
 		} else {
-			w.Resource = d.resource
+			w.Resource, w.Join, w.Drain = d.resource, d.join, d.drain
 		}
 		w.Key, w.Kind, w.Protocol, w.Port = d.key.Name, d.key.Kind, d.key.Protocol, d.key.Port
 		w.Namespace, w.Identifier = d.namespace, plan.Identifier(h.owner, d.namespace, d.key.Name)

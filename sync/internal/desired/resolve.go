@@ -125,6 +125,7 @@ func (r *resolver) draft() *draft {
 	d := &draft{claimKey: claimKey{r.key, r.namespace()}}
 	if !r.held() {
 		d.resource = r.resource()
+		r.share(d)
 	}
 	d.held = r.held()
 	for _, one := range r.requests {

@@ -61,6 +61,22 @@ func (e *entry) checkAccess(r *plan.Resource) violation {
 	return violation{}
 }
 
-func (e *entry) check(namespace string, r *plan.Resource) violation {
-	return cmp.Or(e.checkKey(namespace, r), e.checkAccess(r))
+// checkSharing returns a violation if a resource is shared, and must not be.
+func (e *entry) checkSharing(shared bool) violation {
+	if !shared || !e.forbidsSharing() {
+		return violation{}
+	}
+	return violation{e.name + " does not allow sharing with other clusters", "remove share-with and join"}
+}
+
+func (e *entry) forbidsSharing() bool {
+	if e == nil || e.Share == nil {
+		return e.needsLogin()
+	}
+	return !*e.Share
+}
+
+// checkLive checks a resource as Pangolin has it.
+func (e *entry) checkLive(namespace string, r *plan.Resource) violation {
+	return cmp.Or(e.checkKey(namespace, r), e.checkAccess(r), e.checkSharing(len(r.SharedWith()) > 0))
 }

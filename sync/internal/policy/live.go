@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -14,7 +17,7 @@ func (p *Policy) Covers(host plan.Host, dashboardManaged bool) bool {
 	switch {
 	case r.Closed():
 		return false
-	case e.checkKey(host.Namespace, r) != (violation{}):
+	case e.checkKey(host.Namespace, r) != (violation{}), e.checkSharing(len(r.SharedWith()) > 0) != (violation{}):
 		return true
 	}
 	return r.Kind == plan.KindHost && (e.needsLogin() || len(p.deny) > 0 && !dashboardManaged)
@@ -22,18 +25,25 @@ func (p *Policy) Covers(host plan.Host, dashboardManaged bool) bool {
 
 // Correct returns the change that makes such a resource obey, or no change. The
 // live resource must have its details. A correction never admits anyone new.
-func (p *Policy) Correct(host plan.Host, live *plan.Live) []plan.Change {
+func (p *Policy) Correct(owner string, host plan.Host, live *plan.Live) []plan.Change {
 	before, after := live.Resource, live.Resource
 	change := plan.Change{
 		Action: plan.Update, Kind: live.Kind, Key: live.Key, Sources: append([]string{}, host.Sources...), Namespace: host.Namespace,
 		Before: &before, After: &after, ResourceID: live.ID,
 	}
 	e := p.entryFor(host.Namespace)
-	cause, missing := e.check(host.Namespace, &before).cause, p.missingDenyRules(&before.Access)
+	cause, missing := e.checkLive(host.Namespace, &before).cause, p.missingDenyRules(&before.Access)
 	if cause == "" && live.Locked != "" && e.needsLogin() {
 		cause = e.name + " says public: false, and the host's access cannot be checked"
 	}
 	switch {
+	case host.Holder != "" && (cause != "" || len(missing) > 0 && e.needsLogin()):
+		// The resource is another owner's, so only this owner's targets can go.
+		after.Targets = slices.DeleteFunc(slices.Clone(before.Targets), func(t plan.Target) bool { return t.JoinerOwner() == owner })
+		change.Joiner, change.CloseOnly = owner, true
+		change.Why = "leaves the host of owner " + host.Holder + ", because " + cmp.Or(cause, "it lacks rules of policy.deny")
+	case host.Holder != "":
+		return nil
 	case cause != "":
 		after.Enabled, change.CloseOnly, change.Why = false, true, "closed, because "+cause
 		if after.Private != nil {

@@ -39,6 +39,8 @@ type NamespaceLimits struct {
 	Hosts []string `json:"hosts"`
 	// Public, if false, forbids all that admits a visitor with no login.
 	Public *bool `json:"public"`
+	// Share, if false, forbids share-with and join. Nil means the same as Public.
+	Share *bool `json:"share"`
 }
 
 const (

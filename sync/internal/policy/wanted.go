@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,9 +13,10 @@ import (
 // Enforce returns the wanted resources as the policy allows them. A host gets
 // the deny rules, and a resource that breaks a limit is held with an error.
 func (p *Policy) Enforce(wanted []plan.Wanted, live []*plan.Live) (allowed []plan.Wanted, problems []plan.Problem) {
-	exists := make(map[string]bool, len(live))
+	exists, shared := map[string]bool{}, map[string]bool{}
 	for _, l := range live {
 		exists[l.Identifier] = true
+		shared[l.Key] = shared[l.Key] || len(l.SharedWith()) > 0
 	}
 	var outOfReach []string
 	for _, w := range wanted {
@@ -28,7 +30,7 @@ func (p *Policy) Enforce(wanted []plan.Wanted, live []*plan.Live) (allowed []pla
 			}
 			continue
 		}
-		switch v := e.checkAccess(&w.Resource); {
+		switch v := cmp.Or(e.checkAccess(&w.Resource), e.checkSharing(w.Join != "" || len(w.SharedWith()) > 0)); {
 		case w.Held:
 		case v != (violation{}):
 			problems = append(problems, v.errorsOn(&w)...)

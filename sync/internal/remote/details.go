@@ -107,8 +107,9 @@ func (r *Remote) readToClose(ctx context.Context, live *plan.Live, row *pangolin
 	if err != nil {
 		return stored, err
 	}
-	if live.Protocol == "udp" {
-		stored.Targets, err = r.readTargets(ctx, row) // they are written again, so all their fields count
+	// A UDP port's targets are written again, and a shared resource's show who serves it.
+	if live.Protocol == "udp" || len(live.SharedWith()) > 0 {
+		stored.Targets, err = r.readTargets(ctx, row)
 		addLists(&live.Resource, stored)
 		return stored, err
 	}

@@ -82,8 +82,12 @@ func (e *executor) checkListed(c *plan.Change, rows map[string]*pangolin.Row) er
 	if row == nil {
 		return errNotListed
 	}
+	if c.Joiner != "" {
+		return nil // its targets were read back, and the rest is the holder's
+	}
 	got, want := e.liveOf(row).Resource, asListedNow(c.After, row)
 	want = shownInRow(&want)
+	got.Targets, want.Targets = onOwnSites(got.Targets, c), onOwnSites(want.Targets, c)
 	if c.After.Access.Dashboard && c.Action != plan.Create {
 		want.Access = got.Access
 	}

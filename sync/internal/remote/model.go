@@ -149,11 +149,12 @@ func (r *Remote) targetOf(t *pangolin.Target, host bool) plan.Target {
 		target.Scheme = t.Method
 		target.Route = plan.Route{Path: t.Path, Match: t.PathMatchType, Rewrite: t.RewritePath, RewriteType: t.RewritePathType, Priority: t.Priority}
 	}
+	headers := readTargetMarks(&target, t.Headers)
 	if h := t.HealthCheck; h.Checked {
 		target.Health = &plan.HealthCheck{
 			Mode: h.Mode, Scheme: h.Scheme, Host: h.Hostname, Port: h.Port, Path: h.Path, Method: h.Method,
 			Interval: h.Interval, UnhealthyInterval: h.UnhealthyInterval, Timeout: h.Timeout, Status: h.Status,
-			FollowRedirects: bool(h.FollowRedirects), TLSServerName: h.TLSServerName, Headers: headersOf(h.Headers),
+			FollowRedirects: bool(h.FollowRedirects), TLSServerName: h.TLSServerName, Headers: headersOf(headers),
 		}
 	}
 	return target
@@ -171,5 +172,6 @@ func (r *Remote) apiTarget(id int, t plan.Target) pangolin.Target {
 			FollowRedirects: pangolin.Flag(h.FollowRedirects), TLSServerName: h.TLSServerName, Headers: apiHeaders(h.Headers),
 		}
 	}
+	target.Headers = append(target.Headers, targetMarks(t)...)
 	return target
 }

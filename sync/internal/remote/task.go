@@ -95,6 +95,8 @@ func (e *executor) run(ctx context.Context, t *task, step steps.Step) ([]steps.S
 		return e.readAndContinue(ctx, t, step)
 	case steps.ReadBack:
 		return nil, e.readBack(ctx, t, step)
+	case steps.RequireOthersServe:
+		return nil, e.requireOthersServe(ctx, t, step)
 	case steps.RequireGeoDatabase:
 		return nil, e.requireGeoDatabase(ctx, step.Match)
 	case steps.Require:

@@ -65,7 +65,9 @@ func (l *Ledger) SkipUnchanged(review Review, audit int) Review {
 		digest := review.evidence.digest(review.contents[pair.Live.Ref()], pair.Wanted.Sources)
 		// A row has only the ids of sites, which stay the same when a site is renamed.
 		samePrivate := plan.Equal(pair.Live.Private, pair.Wanted.Private)
-		if !pair.Adopts && !pair.CloseOnly && samePrivate && l.entry(pair).Digest == digest {
+		// What a shared host needs also depends on the other clusters.
+		shared := len(pair.Live.SharedWith()) > 0 || pair.Wanted.Drain
+		if !pair.Adopts && !pair.CloseOnly && !shared && samePrivate && l.entry(pair).Digest == digest {
 			unchanged = append(unchanged, &review.Pairs[i])
 		}
 	}

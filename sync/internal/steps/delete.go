@@ -15,6 +15,9 @@ func AfterRead(read Read, c *plan.Change, live *plan.Live, stored Stored) []Step
 		// The block would be lost with the resource.
 		return []Step{Fail{Message: "it was blocked by hand during this run, so it is kept"}}
 	}
+	if live.Identifier != c.Before.Identifier || hasJoiners(&live.Resource) {
+		return []Step{Fail{Message: "another owner has joined or adopted it, so it is kept"}}
+	}
 	return remove(&live.Resource, stored)
 }
 

@@ -17,7 +17,8 @@ type Parts struct{ Settings, Targets, People, Whitelist, Rules bool }
 type ReadBack struct {
 	Parts Parts
 	// Want has its lists even where their switch is off.
-	Want plan.Resource
+	Want    plan.Resource
+	Sharing Sharing
 }
 
 func (r ReadBack) requests() int {
@@ -37,7 +38,7 @@ func (r ReadBack) Lost(settings plan.Resource, stored Stored) string {
 	switch {
 	case r.Parts.Settings && !sameSettings(r.Want, settings):
 		return "settings"
-	case r.Parts.Targets && !sameTargets(r.Want.Targets, Values(stored.Targets)):
+	case r.Parts.Targets && !sameTargets(r.Sharing.Own(r.Want.Targets), r.Sharing.Own(Values(stored.Targets))):
 		return "targets"
 	case r.Parts.People && !slices.Equal(want.Roles, stored.Roles):
 		return "roles"

@@ -36,7 +36,7 @@ func Schedule(changes []*plan.Change, org Organisation) []Phase {
 			moves = append(moves, c)
 		case len(s.blockers(c)) > 0:
 			lateUpdates = append(lateUpdates, c)
-		case closes(c.Before, c.After):
+		case c.CloseOnly, closes(c.Before, c.After):
 			closings = append(closings, c)
 		default:
 			updates = append(updates, c)
@@ -147,6 +147,9 @@ func geoTask(c *plan.Change) Task {
 }
 
 func (s *scheduler) updateTask(c *plan.Change) Task {
+	if c.Joiner != "" {
+		return Task{Change: c, Steps: updateAsJoiner(c, s.stored[c.Ref()])}
+	}
 	steps := s.requireRoom(c, nil)
 	u := newUpdate(c.Before, c.After, s.stored[c.Ref()])
 	if arrives(c) {

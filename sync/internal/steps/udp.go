@@ -14,7 +14,8 @@ func (w *writer) stopUDP() {
 		return
 	}
 	for i, part := range w.stored.Targets {
-		if part.Value.Port != discardPort {
+		// A holder also stops its joiners' targets, or the port would stay open.
+		if part.Value.Port != discardPort && (w.sharing.Joiner == "" || !w.sharing.IsOthers(part.Value)) {
 			part.Value.Port = discardPort
 			w.add(UpdateTarget{ID: part.ID, Target: part.Value})
 			w.stored.Targets[i], w.unread.Targets = part, true

@@ -25,6 +25,7 @@ func Update(before, after *plan.Resource, stored Stored) []Step {
 func newUpdate(before, after *plan.Resource, stored Stored) *update {
 	u := &update{before: new(WithoutBlockByHand(*before)), after: new(WithoutBlockByHand(*after))}
 	u.writer = newWriter(*u.before, stored)
+	u.sharing.Joiners = after.SharedWith()
 	if blockedByHand(before) && !switchedOff(before) {
 		// The block was lifted in the dashboard, or the block command was killed.
 		u.add(Block(before, stored)...)
@@ -131,6 +132,9 @@ func (u *update) setIdentityProvider() {
 
 // changeRouting writes the targets, and every setting that no other step writes.
 func (u *update) changeRouting() {
+	if !u.after.Closed() {
+		u.announceLeaving(u.after.Targets)
+	}
 	u.setTargets(u.after.Targets)
 	u.patch(func(r *plan.Resource) {
 		now := *r

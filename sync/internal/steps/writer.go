@@ -9,8 +9,9 @@ import (
 
 // writer collects the steps for one resource, and tracks what they leave behind.
 type writer struct {
-	steps  []Step
-	stored Stored
+	steps   []Step
+	stored  Stored
+	sharing Sharing
 	// now is the resource after the steps so far. It has its lists even where
 	// their switch is off.
 	now plan.Resource
@@ -42,7 +43,7 @@ func (w *writer) patch(edit func(*plan.Resource)) {
 // readBack checks all that was written since the last read.
 func (w *writer) readBack() {
 	if w.unread != (Parts{}) {
-		w.add(ReadBack{Parts: w.unread, Want: w.now})
+		w.add(ReadBack{Parts: w.unread, Want: w.now, Sharing: w.sharing})
 	}
 	if len(w.unreadSecrets) > 0 {
 		w.add(ReadRow{Written: w.unreadSecrets})

@@ -17,6 +17,7 @@ const (
 	groupHealth  = "Health check"
 	groupRaw     = "TCP and UDP"
 	groupPrivate = "Private"
+	groupShare   = "Several clusters"
 	groupRecord  = "Written by a controller"
 )
 
@@ -134,6 +135,13 @@ func rows() []row {
 			"The public port. Without it, the Service's or the listener's."),
 		bind(groupRaw, "proxy-protocol", proxyProtocol(), func(s *s) *int { return &s.ProxyProtocol },
 			"Send the PROXY protocol to TCP backends; `true` is version 1.").withDefault("false"),
+
+		bind(groupShare, "share-with", ownerList(), func(s *s) *[]string { return &s.ShareWith },
+			"The owners of up to 4 other clusters, which may add targets to this host or port."),
+		bind(groupShare, "join", ownerName(), func(s *s) *string { return &s.Join },
+			"Add targets to this owner's host or port, and create none."),
+		bind(groupShare, "drain", boolean(), func(s *s) *bool { return &s.Drain },
+			"Disable this cluster's targets where another cluster serves the route.").withDefault("false"),
 
 		bind(groupPrivate, "private", boolean(), func(s *s) *bool { return &s.Private },
 			"`true` makes a Service, an Ingress or an HTTPRoute a private resource, whatever its class. Not for profiles or `--default`.").withDefault("false"),

@@ -51,6 +51,10 @@ type Settings struct {
 	Public                   bool
 	ProxyPort, ProxyProtocol int
 
+	ShareWith []string
+	Join      string
+	Drain     bool
+
 	Private  bool
 	Alias    string
 	Machines []string

@@ -61,7 +61,8 @@ func (a *row) decidesAccess() bool {
 
 // wholeHost reports whether sources that share a host must agree on the key.
 func (a *row) wholeHost() bool {
-	return a.decidesAccess() || a.group == groupAccess || a.group == groupHost && a.key != "name" || a.key == "proxy-protocol" || a.key == "machines"
+	return a.decidesAccess() || a.group == groupAccess || a.group == groupShare ||
+		a.group == groupHost && a.key != "name" || a.key == "proxy-protocol" || a.key == "machines"
 }
 
 type table struct {
