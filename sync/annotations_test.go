@@ -115,6 +115,7 @@ func TestEveryKeyHasACase(t *testing.T) {
 		"host": TestAServiceIsPublishedAsAHost, "port": TestAServiceIsPublishedAsAHost,
 		"public": TestPortKeys, "proxy-port": TestPortKeys, "proxy-protocol": TestPortKeys,
 		"private": TestValidatePrivateSources, "alias": TestValidatePrivateSources, "machines": TestValidatePrivateSources,
+		"share-with": TestBothSidesMustAgreeToShare, "join": TestBothSidesMustAgreeToShare, "drain": TestTheLastEnabledTargetStays,
 		"resource-id": TestMigrate, "resource-ids": TestMigrate, "password-hash": TestMigrate, "pincode-hash": TestMigrate,
 	}
 	for _, c := range keyCases(keyFacts{}) {
