@@ -13,7 +13,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync/internal/tunnel"
 )
 
-// Verdict is how a check came out.
+// Verdict is the result of a check.
 type Verdict string
 
 // The verdicts.
@@ -32,7 +32,7 @@ type Finding struct {
 	Message string `json:"message"`
 }
 
-// DiagnoseOptions say what the settings must be good for.
+// DiagnoseOptions say which command's needs are checked.
 type DiagnoseOptions struct {
 	// ReadOnly asks only for what [Syncer.Plan] needs.
 	ReadOnly bool
@@ -121,7 +121,7 @@ func (s *Syncer) diagnoseSettings(ctx context.Context, report *doctor.Report, cl
 		}
 		report.Fail("settings", err)
 	}
-	report.Add("pangolin", doctor.Skipped, "it cannot be asked without the settings above")
+	report.Add("pangolin", doctor.Skipped, "it is checked once the settings above are fixed")
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 type Network = desired.Network
 
 // namespacesInView returns the namespaces that a run may change. Empty means all.
-// With --namespace, networks are in view only if the config file has that key,
+// With --namespace, it may change networks only if the config file has that key,
 // so that a team's run cannot delete them by leaving it out.
 func (o *Options) namespacesInView() []string {
 	if len(o.Namespaces) == 0 || o.Networks == nil {
@@ -63,7 +63,7 @@ func (r run) readAnyPrivate(ctx context.Context, org *remote.Remote) error {
 	return err
 }
 
-// unreadPrivate reports that private resources which should be deleted or closed may not be.
+// unreadPrivate returns an error for a key that cannot list private resources.
 func unreadPrivate(denied desired.Denied) []plan.Problem {
 	if denied.Private == nil {
 		return nil

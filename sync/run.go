@@ -57,7 +57,7 @@ func (r run) apply(ctx context.Context, approve func(*plan.Plan) error) (*plan.P
 	if err := r.stopWorkload(ctx); err != nil {
 		return nil, err
 	}
-	// The Lease comes before the plan, which is only good while nobody else writes.
+	// Take the Lease before planning, because another run's writes would make the plan wrong.
 	lease, ledger, err := r.takeState(ctx)
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (r run) apply(ctx context.Context, approve func(*plan.Plan) error) (*plan.P
 	if err := r.write(ctx, lease, proposed); err != nil {
 		return proposed.plan, err
 	}
-	// A Job that was created after the first stop would be waiting for the Lease.
+	// Stop it again: a Job that started during the first stop is waiting for the Lease.
 	return proposed.plan, r.stopWorkload(ctx)
 }
 

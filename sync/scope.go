@@ -34,7 +34,7 @@ func (r run) destroyScopes(ctx context.Context) ([]scope, error) {
 		return scopes, nil
 	}
 
-	// One of these two covers no resource of the other's kind, unless both are given.
+	// --allowed-hosts alone covers no port, and --allowed-ports alone covers no host.
 	hostsGiven, portsGiven := len(o.AllowedHosts) > 0, o.portsGiven()
 	add(hostsGiven, "--allowed-hosts", func(host plan.Host) bool {
 		if host.Live.Kind == plan.KindPort {
@@ -86,7 +86,7 @@ func (o *Options) isGivenSite(name string) bool {
 	return isNewt || slices.Contains(o.Sites, name) || plan.MatchesAny(o.AllowedSites, name)
 }
 
-// inRanges takes ranges that [New] has checked.
+// inRanges reports whether a port is in one of the ranges, which [New] has checked.
 func inRanges(ranges []string, port int) bool {
 	return slices.ContainsFunc(ranges, func(text string) bool {
 		from, to, _ := strings.Cut(text, "-")
@@ -120,8 +120,8 @@ func (o *Options) sourceScopeFlags() (flags []string) {
 	return sortedSet(flags)
 }
 
-// checkDestroyWithoutCluster allows it where it can, because a cluster may be
-// long gone when its hosts are destroyed.
+// checkDestroyWithoutCluster returns an error only if the settings need a cluster,
+// because the cluster may be long gone when its hosts are destroyed.
 func (o *Options) checkDestroyWithoutCluster() error {
 	if o.KeySecret != "" || o.Stop != "" {
 		return kube.ErrNoCluster

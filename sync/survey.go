@@ -61,7 +61,7 @@ func (r run) survey(ctx context.Context, kubeErr error) (survey, error) {
 		withoutSources = errSourcesNotConfigured
 	}
 	if withoutSources == nil {
-		proposed, err := r.proposeToLook(ctx)
+		proposed, err := r.proposeReadOnly(ctx)
 		_, fromPangolin := errors.AsType[*pangolin.Error](err)
 		if err == nil {
 			return survey{proposal: proposed}, r.readAnyPrivate(ctx, proposed.remote)
@@ -78,7 +78,7 @@ func (r run) survey(ctx context.Context, kubeErr error) (survey, error) {
 	return survey{proposal: proposal{remote: org, plan: &plan.Plan{}}, withoutSources: withoutSources}, err
 }
 
-func (r run) proposeToLook(ctx context.Context) (proposal, error) {
+func (r run) proposeReadOnly(ctx context.Context) (proposal, error) {
 	ledger, err := r.store.LoadLedger(ctx, r.options.Pangolin.Org)
 	if err != nil && !errors.Is(err, state.ErrUnavailable) {
 		return proposal{}, err

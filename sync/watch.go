@@ -21,12 +21,12 @@ type WatchOptions struct {
 	Interval time.Duration
 	// LeaderElect lets only one of an owner's watches run at a time.
 	LeaderElect bool
-	// StandBy, which may be nil, is called on finding that another one leads.
+	// StandBy is called when another watch is the leader. It may be nil.
 	StandBy func()
 }
 
-// Watch calls apply, which is to call [Syncer.Apply], at the start, soon after
-// sources change, and on the interval, until ctx is done. Calls never overlap,
+// Watch calls apply at the start, soon after sources change, and on the interval,
+// until ctx is done. That function should call [Syncer.Apply]. Calls never overlap,
 // and one that fails is repeated with back-off. Watch itself fails only for
 // settings that can never work.
 func (s *Syncer) Watch(ctx context.Context, options WatchOptions, apply func(context.Context) error) error {

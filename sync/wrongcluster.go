@@ -20,7 +20,7 @@ func guardAgainstWrongCluster(
 	// A run that may not list IngressClasses has only its ledger as evidence.
 	classesUnknown := sources.Objects.IngressClassesHidden && !ledger.Empty()
 	switch {
-	case sources.Translation.NoSign && !classesUnknown:
+	case sources.Translation.NothingForOwner && !classesUnknown:
 		policy.WrongCluster = "the cluster shows no source and no IngressClass for pangolin-sync"
 	case len(hostsOf(policy, unconfirmed)) > 0:
 		policy.WrongCluster = "this may be the wrong cluster: it has no record of this owner's resources, and asks for none of them"

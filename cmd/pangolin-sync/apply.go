@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) apply() *cobra.Command {
-	cmd := a.applying(sync.Publish, &cobra.Command{
+	cmd := a.withApply(sync.Publish, &cobra.Command{
 		Use:   "apply [FILE]",
 		Short: "Make Pangolin match the sources",
 		Long: `Make Pangolin match the sources: plan, ask, apply.
@@ -36,7 +36,7 @@ only if the changes are the same.`,
 }
 
 func (a *app) migrate() *cobra.Command {
-	return a.applying(sync.Migrate, &cobra.Command{
+	return a.withApply(sync.Migrate, &cobra.Command{
 		Use:   "migrate",
 		Short: "Take over from the Pangolin Ingress Controller",
 		Long: `Take over from the Pangolin Ingress Controller. Stop that first.
@@ -51,7 +51,7 @@ it is an apply that deletes nothing.`,
 }
 
 func (a *app) destroy() *cobra.Command {
-	cmd := a.applying(sync.Destroy, &cobra.Command{
+	cmd := a.withApply(sync.Destroy, &cobra.Command{
 		Use:   "destroy",
 		Short: "Delete this owner's resources in Pangolin",
 		Long: `Delete this owner's resources in Pangolin.
@@ -76,8 +76,8 @@ with no kubeconfig, no cluster is contacted.`,
 	return a.withHostFlag(cmd)
 }
 
-// applying completes a command that plans, asks and applies.
-func (a *app) applying(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
+// withApply makes cmd plan, ask and apply.
+func (a *app) withApply(goal sync.Goal, cmd *cobra.Command) *cobra.Command {
 	autoApprove := cmd.Flags().Bool("auto-approve", false, "do not ask; needed without a terminal")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 {
@@ -185,7 +185,7 @@ func (a *app) showStale(stale *saved.StaleError) error {
 		a.stderrPrinter().Excerpt("Planned now, and not approved:", &stale.Now))
 }
 
-// stderrPrinter prints text for people, apart from the results.
+// stderrPrinter is for text that must not mix with the results on stdout.
 func (a *app) stderrPrinter() render.Printer {
 	return render.Printer{Out: a.err, Color: wantsColor(a.err)}
 }

@@ -33,7 +33,7 @@ func checkEmptyLimits(cmd *cobra.Command, onCommandLine []string) error {
 		emptyMeansAll = append(emptyMeansAll, "excluded-hosts", "site")
 	}
 	var faults []error
-	// An empty variable is ignored, and the defaults of these two allow much.
+	// An empty variable would give the last two their defaults, which are wide.
 	for _, name := range slices.Concat(emptyMeansAll, []string{"allowed-ports", "ingress-class"}) {
 		flag := cmd.Flags().Lookup(name)
 		variable, isSet := os.LookupEnv(envName(name))

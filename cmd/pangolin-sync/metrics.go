@@ -12,7 +12,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync"
 )
 
-// pushTimeout is short, since a Pod that is told to stop pushes last of all.
+// pushTimeout is short, because a Pod that is being stopped has little time left.
 const pushTimeout = 5 * time.Second
 
 // metricsOutput is where the metrics of runs go.
@@ -47,8 +47,8 @@ func (a *app) setUpMetrics() (err error) {
 	return nil
 }
 
-// measuredApply is [sync.Syncer.Apply], and then its metrics. What goes wrong
-// with those is only a warning.
+// measuredApply calls [sync.Syncer.Apply] and records the run's metrics. A failure
+// to write or push them is only a warning.
 func (a *app) measuredApply(ctx context.Context, syncer *sync.Syncer, goal sync.Goal, approve func(*plan.Plan) error) (sync.Result, error) {
 	start := time.Now()
 	result, err := syncer.Apply(ctx, goal, approve)

@@ -19,7 +19,7 @@ func (w *watch) serve(ctx context.Context) (stop func(), err error) {
 	var servers []*http.Server
 	stop = func() {
 		for _, server := range servers {
-			_ = server.Close() // no reply is worth waiting for
+			_ = server.Close() // a scrape or a probe can safely be cut off
 		}
 	}
 	muxes := map[string]*http.ServeMux{}

@@ -23,7 +23,7 @@ import (
 const envPrefix = "PANGOLIN_SYNC"
 
 // setUp reads the settings and returns a Syncer for them. Fallbacks are a
-// saved plan's settings, which count where nothing else sets a flag.
+// saved plan's settings. They apply only to the flags that nothing else sets.
 func (a *app) setUp(cmd *cobra.Command, fallbacks map[string][]string) (*sync.Syncer, error) {
 	s := &a.settings
 	config, err := readConfig(cmp.Or(s.config, os.Getenv(envName("config"))), cmd.Root())
@@ -31,7 +31,7 @@ func (a *app) setUp(cmd *cobra.Command, fallbacks map[string][]string) (*sync.Sy
 		return nil, err
 	}
 	onCommandLine := givenLimits(cmd.Flags())
-	if err := layer(cmd.Flags(), config, fallbacks); err != nil {
+	if err := fillUnsetFlags(cmd.Flags(), config, fallbacks); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(checkEmptyLimits(cmd, onCommandLine), checkDestroyAll(s.DestroyAll, onCommandLine), checkNotNarrowed(cmd, config)); err != nil {
@@ -49,9 +49,10 @@ func envName(flag string) string {
 	return envPrefix + "_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// layer sets each flag that was not given from the next layer that has it. The
-// flag does the parsing: viper would read a mistyped boolean as false.
-func layer(flags *pflag.FlagSet, config *configFile, fallbacks map[string][]string) error {
+// fillUnsetFlags takes each flag that was not given from the environment, else
+// from the config file, else from the fallbacks. The flag parses the value,
+// because viper would read a mistyped boolean as false.
+func fillUnsetFlags(flags *pflag.FlagSet, config *configFile, fallbacks map[string][]string) error {
 	layers := viper.New()
 	layers.SetEnvPrefix(envPrefix)
 	layers.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))
@@ -80,7 +81,7 @@ func layer(flags *pflag.FlagSet, config *configFile, fallbacks map[string][]stri
 func setFlag(flag *pflag.Flag, value any) error {
 	items, isList := value.([]string)
 	if list, ok := flag.Value.(pflag.SliceValue); ok && isList {
-		flag.Changed = len(items) > 0 // an empty list in a file is how "all" is written
+		flag.Changed = len(items) > 0 // in a file, an empty list means no limit
 		return list.Replace(items)
 	}
 	text := strings.Join(items, "")
@@ -98,7 +99,7 @@ func setFlag(flag *pflag.Flag, value any) error {
 	return err
 }
 
-// complete derives the options that no flag holds as they are.
+// complete sets the options that are worked out from flags and the config file.
 func (s *settings) complete(flags *pflag.FlagSet, config *configFile) error {
 	var faults []error
 	flags.VisitAll(func(flag *pflag.Flag) {
@@ -117,7 +118,8 @@ func (s *settings) complete(flags *pflag.FlagSet, config *configFile) error {
 	s.ClusterIP, s.Rolling = s.targetAddress == "cluster-ip", s.refresh == "rolling"
 	s.Pangolin.Key, s.Pangolin.UserAgent = os.Getenv("PANGOLIN_API_KEY"), "pangolin-sync/"+buildVersion()
 
-	// Key by key, so that one more default never drops another's protection.
+	// Defaults are merged key by key, so that --default cannot drop a protection
+	// that the config file sets.
 	config.applyTo(&s.Options)
 	if list := os.Getenv(envName("default")); list != "" {
 		faults = append(faults, addDefaults(s.Defaults, list))

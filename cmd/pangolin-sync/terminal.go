@@ -28,7 +28,7 @@ func (a *app) ask(ctx context.Context, question string) error {
 	fmt.Fprintf(a.err, "\n%s Type yes to continue: ", question)
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(a.in).ReadString('\n') // the end of input is a no
+		line, _ := bufio.NewReader(a.in).ReadString('\n') // the end of the input counts as no
 		answer <- strings.TrimSpace(line)
 	}()
 	select {
@@ -63,7 +63,7 @@ func (p *progress) show(task string, done, total int) {
 			progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 	if p.bar != nil {
-		_ = p.bar.Set(done) // only a decoration
+		_ = p.bar.Set(done) // a broken bar must not stop the run
 	}
 }
 

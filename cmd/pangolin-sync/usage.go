@@ -15,7 +15,7 @@ import (
 // groupKey is the annotation that has a shared flag's heading.
 const groupKey = "group"
 
-// usage is cobra's, with the shared flags under headings.
+// usage prints help as cobra does, but groups the shared flags under headings.
 func usage(cmd *cobra.Command) error {
 	var out strings.Builder
 	section := func(title, body string) {
@@ -47,7 +47,7 @@ func usage(cmd *cobra.Command) error {
 	return err
 }
 
-// flagsUnder returns a heading's flags. A command's own have none.
+// flagsUnder returns the flags under a heading. A command's own flags have the heading "".
 func flagsUnder(cmd *cobra.Command, title string) *pflag.FlagSet {
 	flags := pflag.NewFlagSet(title, pflag.ContinueOnError)
 	for _, set := range []*pflag.FlagSet{cmd.LocalFlags(), cmd.InheritedFlags()} {
@@ -63,7 +63,7 @@ func flagsUnder(cmd *cobra.Command, title string) *pflag.FlagSet {
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		if name := unknown.GetSpecifiedName(); name == "api-key" || name == "pangolin-api-key" {
-			return errors.New("the API key is never a flag's value, which other users can see; set PANGOLIN_API_KEY or --api-key-file")
+			return errors.New("the API key cannot be a flag, because other users can see the command line; set PANGOLIN_API_KEY or --api-key-file")
 		}
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
@@ -72,7 +72,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 }
 
-// noArgs names the two usual ways in which a word ends up as an argument.
+// noArgs refuses arguments. Its error names the two mistakes that usually cause one.
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync"
 )
 
-// watch is the state of that command.
+// watch is the state of the watch command.
 type watch struct {
 	*app
 	options                       sync.WatchOptions
@@ -24,7 +24,7 @@ type watch struct {
 	syncer *sync.Syncer
 	// ready is set by a successful run, or by standing by, and never cleared.
 	ready atomic.Bool
-	// printed is set once a run has been printed, and problems has that run's.
+	// printed is set once a run has been printed. Problems are those last printed.
 	printed  bool
 	problems []plan.Problem
 }

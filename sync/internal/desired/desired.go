@@ -33,8 +33,8 @@ type (
 type Translation struct {
 	// Sources has the selected objects, even those that ask for nothing.
 	Sources []*Source
-	// NoSign is set when no source, class or Gateway is meant for this owner.
-	NoSign bool
+	// NothingForOwner is set when no source, class or Gateway is meant for this owner.
+	NothingForOwner bool
 	// GatewayClasses, Gateways and Routes are as in [gateway.Result].
 	GatewayClasses []*gateway.Class
 	Gateways       []*gateway.Gateway
@@ -63,9 +63,9 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 		problems = append(problems, nothingSelected(config.Classes, ingresses.OtherClasses, gateways.OtherRoutes))
 	}
 	return &Translation{
-		Sources:        all.Sources,
-		NoSign:         !ingresses.HasClass && len(all.Sources)+len(gateways.Classes)+len(gateways.Gateways) == 0,
-		GatewayClasses: gateways.Classes, Gateways: gateways.Gateways, Routes: gateways.Routes,
+		Sources:         all.Sources,
+		NothingForOwner: !ingresses.HasClass && len(all.Sources)+len(gateways.Classes)+len(gateways.Gateways) == 0,
+		GatewayClasses:  gateways.Classes, Gateways: gateways.Gateways, Routes: gateways.Routes,
 		env: env, claims: claimsOf(all, config), undecided: all.Undecided, problems: problems, skipped: all.Skipped,
 	}
 }

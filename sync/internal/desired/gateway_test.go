@@ -158,8 +158,8 @@ func TestRoutesOutOfViewAreHeld(t *testing.T) {
 
 func TestAGatewayClassIsASign(t *testing.T) {
 	for controller, want := range map[string]bool{desired.Controller: false, "example.com/other": true} {
-		if translation, _ := (sourceCase{objects: []string{gatewayClass("x", controller)}}).resolve(t); translation.NoSign != want {
-			t.Errorf("%s: NoSign = %v", controller, translation.NoSign)
+		if translation, _ := (sourceCase{objects: []string{gatewayClass("x", controller)}}).resolve(t); translation.NothingForOwner != want {
+			t.Errorf("%s: NothingForOwner = %v", controller, translation.NothingForOwner)
 		}
 	}
 }
