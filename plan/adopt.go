@@ -23,12 +23,18 @@ func (m *Matching) adopt(c *contest, w *Wanted, keeper *Live) {
 	case owner != "" && owner != m.policy.AdoptFromOwner:
 		m.hold(w, nil, reason.HostInUse, fmt.Sprintf(
 			"%s has this host and belongs to owner %q; use another host, or take it over with --adopt-from-owner %s", what, owner, owner))
-	case owner == "" && !MatchesAny(m.policy.Adopt, w.Key) && !slices.Contains(w.AdoptIDs, other.ID):
+	case owner == "" && !MatchesAny(m.policy.Adopt, w.Key) && !w.recorded(other):
 		m.hold(w, nil, reason.HostInUse, fmt.Sprintf(
 			"%s has this host and is not managed by pangolin-sync; use another host, or take it over with --adopt %s", what, w.Key))
 	default:
 		m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: other, Adopts: true})
 	}
+}
+
+// recorded reports whether the claim's sources have the resource's id. Those ids
+// are of public resources, which Pangolin numbers apart from private ones.
+func (w *Wanted) recorded(l *Live) bool {
+	return l.Kind != KindPrivate && slices.Contains(w.AdoptIDs, l.ID)
 }
 
 // adoptionRefusal says why adopting would lower protection, if it would.

@@ -139,7 +139,9 @@ func (m *Matching) shadowedHost(w *Wanted) string {
 	}
 	for _, host := range []string{name, "*." + parent} {
 		stays := func(l *Live) bool { return m.servesAnother(l, w) || !slices.Contains(w.Replaces, host) }
-		if m.contests[host] != nil || slices.ContainsFunc(m.onKey[host], stays) {
+		// A claim with an error does not count, because anyone can make one for any name.
+		wanted := m.contests[host] != nil && slices.ContainsFunc(m.contests[host].claims, func(other *Wanted) bool { return !other.Held })
+		if wanted || slices.ContainsFunc(m.onKey[host], stays) {
 			return fmt.Sprintf("%s is a public host, and this private resource would hide it from Pangolin's clients; use another name", host)
 		}
 	}

@@ -41,6 +41,11 @@ func TestPrivateNames(t *testing.T) {
 			wanted: claims{private("blog", "a.x"), claim("shop", "a.x")}, live: resources{madePrivate("blog", "a.x")}, want: []string{"HostTaken shop a.x"}},
 		"a wildcard does not cover one": {
 			wanted: claims{private("blog", "a.x"), claim("shop", "*.x")}, live: resources{madePrivate("blog", "a.x")}, want: []string{"create *.x"}},
+		"a public claim with an error does not keep one": {
+			wanted: claims{private("blog", "a.x"), claim("shop", "a.x", held)}, want: []string{"create private:a.x", "Broken shop a.x"}},
+		"a recorded id adopts none": {
+			wanted: claims{private("blog", "a.x", func(w *plan.Wanted) { w.AdoptIDs = []int{1} })}, live: resources{madePrivate("shop", "a.x", marked("mine"))},
+			want: []string{"HostInUse blog private:a.x"}},
 		"turning public": {
 			wanted: claims{claim("shop", "a.x")}, live: resources{madePrivate("shop", "a.x")}, want: []string{"create a.x", "delete private:a.x #1"}},
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pangolinsync/pangolin-sync/internal/saved"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/pangolin/pangolintest"
 	"github.com/pangolinsync/pangolin-sync/plan"
@@ -421,4 +423,63 @@ func TestAPrivateRouteIsAcceptedAndGetsNoAddress(t *testing.T) {
 	expect(t, "the Ingress's addresses", len(wiki.Status.LoadBalancer.Ingress), 0)
 	route := must(w.kube.Client.CoreV1().RESTClient().Get().AbsPath("/apis/gateway.networking.k8s.io/v1/namespaces/shop/httproutes/docs").DoRaw(t.Context()))(t)
 	mentions(t, string(route), `"reason":"Accepted","status":"True"`)
+}
+
+func TestNoNamespaceCanKeepAReservedNameFromItsUser(t *testing.T) {
+	t.Parallel()
+	w := privateStandIn(t, pangolintest.Options{})
+	w.options.Networks = []sync.Network{{Name: "office", CIDR: "10.1.0.0/24", ICMP: true}}
+	w.write(privateService("shop/db"), privateService("blog/a", "alias="+dbName), privateService("blog/b", "alias=office"),
+		ingress("blog/c", dbName), ingress("docs/d", dbName, "private=true"), ingress("docs/e", "office", "private=true"))
+	expect(t, "changes", changesOf(w.apply("HostNotAllowed", "HostTaken", "UnknownDomain")), []string{"create " + dbKey, "create private:office"})
+}
+
+func TestANetworkSaysNothingAboutTheCluster(t *testing.T) {
+	t.Parallel()
+	env := pangolintest.Start(t, pangolintest.Options{})
+	networks := []sync.Network{{Name: "office", CIDR: "10.1.0.0/24", ICMP: true}}
+	laptop, w := filesWorld(t, env).onNewt(), clusterWorld(t, env)
+	laptop.options.Networks, w.options.Networks, w.options.Sites = networks, networks, laptop.options.Sites
+	laptop.apply()
+
+	w.create(ingress("shop/web", "web.example.com"))
+	w.apply()
+	w.remove(ingress("shop/web", "web.example.com"))
+	expect(t, "changes of the right cluster", changesOf(w.apply()), []string{"delete web.example.com"})
+
+	laptop.write(ingress("shop/web", "web.example.com"))
+	laptop.apply()
+	must(0, w.kube.Client.CoreV1().ConfigMaps("pangolin-system").Delete(t.Context(), "pangolin-sync-test", metav1.DeleteOptions{}))(t)
+	mentions(t, show(w.apply("DeleteWithheld")), "wrong cluster")
+}
+
+func TestWatchFollowsAPrivateService(t *testing.T) {
+	t.Parallel()
+	w := standInCluster(t).onNewt()
+	w.create(service("shop/db", "ports: [{port: 5432}]"))
+	x := w.startWatch(sync.WatchOptions{})
+	w.awaitWatch("the first run", func() bool { return x.runs.Load() > 0 })
+	w.afterRun(x, "the annotation", func() { w.create(privateService("shop/db")) })
+	w.expectPrivate("annotated", dbName+" -> db.shop tcp=5432 udp=")
+	w.afterRun(x, "its removal", func() { w.remove(privateService("shop/db")) })
+	w.expectPrivate("removed")
+	x.stop()
+	w.settled()
+}
+
+func TestASavedPlanAndTheGaugesCoverPrivateResources(t *testing.T) {
+	t.Parallel()
+	w := privateStandIn(t, pangolintest.Options{})
+	w.write(privateService("shop/db", "machines=robot"))
+	file := filepath.Join(t.TempDir(), "plan.json")
+	must(0, saved.New(w.plan(), saved.Target{}, nil).Write(file))(t)
+	approved := must(saved.Read(file))(t)
+	must(0, approved.Check(w.plan()))(t)
+	for _, changed := range []string{privateService("shop/db"), privateServiceOf("shop/db", "ports: [{port: 22}]", "machines=robot")} {
+		w.write(changed)
+		if approved.Check(w.plan()) == nil {
+			t.Errorf("the saved plan approves %s", changed)
+		}
+	}
+	expect(t, "gauges", hostGauges(t, file+".prom", w.apply()), []string{"host_online private 0", "host_public private 0", "site_online newt 0"})
 }

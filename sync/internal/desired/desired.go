@@ -56,7 +56,7 @@ func Translate(objects *source.Objects, config *Config) *Translation {
 	all.Add(gateways.Set)
 	all.Add(service.Translate(objects, env))
 	all.Add(private.Networks(config))
-	all = withoutLeftOut(private.Convert(all))
+	all = withoutLeftOut(private.Convert(all, config))
 
 	problems := slices.Concat(all.Problems, objects.Warnings, misplacedExpose(objects))
 	if len(all.Sources)+len(config.Networks) == 0 {

@@ -179,7 +179,7 @@ func (h *holder) replacedBy(d *draft, env *request.Env) (keys []string) {
 // because an Ingress and its Service often have the same name.
 func (h *holder) wasPublicAs(s *Source, private, public request.Key, env *request.Env) bool {
 	if s.Kind != "Service" {
-		return public.Name == private.HostName() || env.HasAllSources && h.isNamedAfter(s, public)
+		return public == request.HostKey(private.HostName()) || env.HasAllSources && h.isNamedAfter(s, public)
 	}
 	addresses := env.AddressesOf(types.NamespacedName{Namespace: s.GetNamespace(), Name: s.GetName()})
 	leadsElsewhere := func(t plan.Target) bool { return !slices.Contains(addresses, t.Host) }

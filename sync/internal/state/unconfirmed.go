@@ -21,14 +21,19 @@ func (l *Ledger) Unconfirmed(owned []*plan.Live, wanted []plan.Wanted) []*plan.L
 		owned = slices.DeleteFunc(slices.Clone(owned), func(live *plan.Live) bool { return !listed[keyOf(live.Ref())] })
 	}
 	askedFor := make(map[string]bool, len(wanted))
+	// The config file asks for its networks in any cluster, so they show nothing.
+	networks := map[string]bool{}
 	for i := range wanted {
-		// The config file asks for its networks in any cluster.
-		askedFor[wanted[i].Identifier] = wanted[i].Namespace != plan.ConfigNamespace
+		if wanted[i].Namespace == plan.ConfigNamespace {
+			networks[wanted[i].Identifier] = true
+		} else {
+			askedFor[wanted[i].Identifier] = true
+		}
 	}
 	if slices.ContainsFunc(owned, func(live *plan.Live) bool { return askedFor[live.Identifier] }) {
 		return nil
 	}
-	return owned
+	return slices.DeleteFunc(slices.Clone(owned), func(live *plan.Live) bool { return networks[live.Identifier] })
 }
 
 // SetUnconfirmed records the result of [Ledger.Unconfirmed], to be saved.

@@ -17,16 +17,19 @@ import (
 // Convert turns what private sources ask of hosts into requests for private
 // resources. Any other public request of theirs gets an error. It must see the
 // requests of all sources, because it is what keeps private ones from being published.
-func Convert(set request.Set) request.Set {
+func Convert(set request.Set, config *request.Config) request.Set {
 	protectFromSiblings(set.Requests)
 	for _, r := range set.Requests {
 		switch {
-		case !r.Source.IsPrivate(), r.Key.Kind == plan.KindPrivate:
+		case !r.Source.IsPrivate(), r.Source.Kind == request.KindNetwork:
+		case r.Key.Kind == plan.KindPrivate:
+			refuseReservedName(r, config)
 		case r.Key.Kind == plan.KindHost:
 			if servedByUpstream(r.Source) {
 				set.Unpublished = append(set.Unpublished, request.Unpublished{Source: r.Source, Keys: []request.Key{r.Key}})
 			}
 			convertHost(r)
+			refuseReservedName(r, config)
 		default:
 			r.Problems = nil // they are about a public port
 			r.Fail(reason.InvalidAnnotation, fmt.Errorf(`a %s cannot be private; delete it, and put private: "true" on its Service`, r.Source.Kind))
@@ -43,12 +46,25 @@ func Convert(set request.Set) request.Set {
 // servedByUpstream reports whether another controller serves the source's paths.
 func servedByUpstream(s *request.Source) bool { return s.Foreign || s.Settings.Via != "" }
 
+func setKey(r *request.Request, key request.Key) {
+	r.Key = key
+	for i := range r.Problems {
+		r.Problems[i].Key = key.Name
+	}
+}
+
+// refuseReservedName also ends the key with a dot, which no other key has. Even
+// a request with an error would otherwise keep the name from its rightful user.
+func refuseReservedName(r *request.Request, config *request.Config) {
+	if err := config.CheckReservedName(r.Source.GetNamespace(), r.Key.HostName()); err != nil {
+		setKey(r, request.Key{Kind: plan.KindPrivate, Name: r.Key.Name + "."})
+		r.Fail(reason.HostNotAllowed, err)
+	}
+}
+
 func convertHost(r *request.Request) {
 	host := r.Key
-	r.Key = request.PrivateKey(host.Name)
-	for i := range r.Problems {
-		r.Problems[i].Key = r.Key.Name
-	}
+	setKey(r, request.PrivateKey(host.Name))
 	if host.IsWildcard() {
 		r.Fail(reason.InvalidHost, errors.New("a private resource cannot have a wildcard host; list the hosts one by one"))
 	}

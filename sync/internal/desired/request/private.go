@@ -39,23 +39,31 @@ func (c *Config) ownerDomain() string { return "." + cmp.Or(c.Owner, "owner") + 
 
 // checkAlias checks that a Service may have the name in its private key.
 func (e *Env) checkAlias(r *Request) {
-	alias, namespace := r.Key.HostName(), r.Source.GetNamespace()
-	ownDomain := e.PrivateDomain(namespace)
+	alias, ownDomain := r.Key.HostName(), e.PrivateDomain(r.Source.GetNamespace())
 	_, nameErr := valid.HostName(alias)
 	_, addressErr := netip.ParseAddr(alias)
-	serviceDomain := ".svc." + valid.LowerASCII(e.ClusterDomain)
 	switch {
-	case nameErr != nil || addressErr == nil || !strings.Contains(alias, "."):
-		r.Fail(reason.InvalidHost, fmt.Errorf("%q is not an alias; use a name with a dot and no wildcard, such as db.%s",
+	case nameErr != nil || addressErr == nil:
+		r.Fail(reason.InvalidHost, fmt.Errorf("%q is not an alias; use a name with no wildcard and no port, such as db.%s",
 			strings.ReplaceAll(alias, "%3a", ":"), ownDomain))
-	case strings.HasSuffix(alias, "."+ownDomain):
-	case strings.HasSuffix(alias, e.ownerDomain()):
-		r.Fail(reason.HostNotAllowed, fmt.Errorf("each namespace has its own names under %s; use one like db.%s", e.ownerDomain()[1:], ownDomain))
-	case strings.HasSuffix(alias, serviceDomain) && !strings.HasSuffix(alias, "."+namespace+serviceDomain):
-		r.Fail(reason.HostNotAllowed, errors.New("the alias is the name of a Service in another namespace; use another"))
-	default:
+	case !strings.HasSuffix(alias, "."+ownDomain):
 		if err := e.checkAllowed(alias); err != nil {
 			r.Fail(reason.HostNotAllowed, err)
 		}
 	}
+}
+
+// CheckReservedName returns an error if a private name is kept for networks, or
+// for another namespace.
+func (c *Config) CheckReservedName(namespace, name string) error {
+	ownDomain, serviceDomain := c.PrivateDomain(namespace), ".svc."+valid.LowerASCII(c.ClusterDomain)
+	switch {
+	case !strings.Contains(name, "."):
+		return fmt.Errorf("a private name needs a dot; use one like %s.%s", name, ownDomain)
+	case strings.HasSuffix(name, c.ownerDomain()) && !strings.HasSuffix(name, "."+ownDomain):
+		return fmt.Errorf("each namespace has its own names under %s; use one like db.%s", c.ownerDomain()[1:], ownDomain)
+	case strings.HasSuffix(name, serviceDomain) && !strings.HasSuffix(name, "."+namespace+serviceDomain):
+		return errors.New("this is the name of a Service in another namespace; use another")
+	}
+	return nil
 }
