@@ -472,7 +472,7 @@ func TestASavedPlanAndTheGaugesCoverPrivateResources(t *testing.T) {
 	w := privateStandIn(t, pangolintest.Options{})
 	w.write(privateService("shop/db", "machines=robot"))
 	file := filepath.Join(t.TempDir(), "plan.json")
-	must(0, saved.New(w.plan(), saved.Target{}, nil).Write(file))(t)
+	must(0, saved.New(w.plan(), saved.Target{BaseURL: w.env.URL, Org: w.env.Org, Owner: "test"}, nil).Write(file))(t)
 	approved := must(saved.Read(file))(t)
 	must(0, approved.Check(w.plan()))(t)
 	for _, changed := range []string{privateService("shop/db"), privateServiceOf("shop/db", "ports: [{port: 22}]", "machines=robot")} {
