@@ -17,15 +17,15 @@ func (w *Wanted) closing() Closing {
 	return Closing{Block: w.Access.Blocked && !w.Access.Dashboard, Disable: !w.Enabled}
 }
 
-// pairForClosing pairs each claim that wants to be closed with the resources
-// of its namespace, because a later check may still hold the host. It skips
-// those that are in pairs already.
+// pairForClosing pairs each claim that is to be closed, or is blocked by hand, with
+// the resources of its namespace, because a later check may still hold the host.
+// It skips those that are in pairs already.
 func (m *Matching) pairForClosing(c *contest, pairs []*Pair) {
 	for _, w := range c.claims {
-		if w.closing() == (Closing{}) {
-			continue
-		}
 		for _, l := range c.own {
+			if w.closing() == (Closing{}) && !l.blockedByHand() {
+				continue
+			}
 			namespace := m.marks[l].namespace
 			paired := slices.ContainsFunc(pairs, func(p *Pair) bool { return p.Live == l })
 			if !paired && (namespace == w.Namespace || namespace == "" && w == m.winner(c)) {
@@ -55,7 +55,7 @@ func (m *Matching) closings(pairs []Pair) (changes []Change) {
 // closeOnly returns the change that closes a resource and alters nothing else.
 // It returns no change if there is nothing left to close.
 func closeOnly(w *Wanted, live *Live) []Change {
-	before, after := live.Resource, live.Resource
+	before, after := live.Resource, *withoutBlockByHand(&live.Resource)
 	switch closing := w.closing(); {
 	case live.Kind == KindPrivate:
 		// One with no site is out of reach already, and Pangolin refuses to update it.
@@ -64,11 +64,12 @@ func closeOnly(w *Wanted, live *Live) []Change {
 		}
 	case live.Kind != KindHost, live.Locked != "":
 		// Only a host can be blocked, and only if its access can be managed.
-		after.Enabled = before.Enabled && closing == Closing{}
+		after.Enabled = after.Enabled && closing == Closing{}
 	default:
-		after.Enabled = before.Enabled && !closing.Disable
-		after.Access.Blocked = before.Access.Blocked || closing.Block
+		after.Enabled = after.Enabled && !closing.Disable
+		after.Access.Blocked = after.Access.Blocked || closing.Block
 	}
+	keepBlockByHand(&before, &after)
 	if Equal(before, after) {
 		return nil
 	}

@@ -51,6 +51,7 @@ func (m *Matching) Compare(pairs []Pair) *Plan {
 		}
 	}
 	m.guard()
+	m.reportBlocks()
 
 	p := &Plan{FormatVersion: FormatVersion, Changes: []Change{}, Problems: []Problem{}, Hosts: m.hosts}
 	for _, host := range p.Hosts {
@@ -114,7 +115,7 @@ func (m *Matching) diff(pair *Pair) {
 		return
 	}
 	if pair.Adopts {
-		if refusal := adoptionRefusal(before, after); refusal != "" {
+		if refusal := adoptionRefusal(withoutBlockByHand(before), withoutBlockByHand(after)); refusal != "" {
 			m.hold(w, nil, reason.AdoptionRefused, refusal)
 			return
 		}
@@ -144,7 +145,7 @@ func (m *Matching) comparable(pair *Pair) (before, after *Resource) {
 func (m *Matching) assumeSecrets(pair *Pair, before, after *Resource) {
 	// A host that is closed but should be open may have been left by a killed
 	// run, which had written only some of its secrets.
-	interrupted := closedApartFromHand(before) && !after.Closed()
+	interrupted := withoutBlockByHand(before).Closed() && !after.Closed()
 	for i, place := range before.Access.Secrets() {
 		wanted := *after.Access.Secrets()[i]
 		switch {

@@ -182,6 +182,8 @@ func (m *Matching) orphan(l *Live) {
 		m.problems = append(m.problems, Problem{Severity: Warning, Reason: reason.LabelOnly, Key: l.Key, Message: fmt.Sprintf(
 			"resource %d has this owner's label but the identifier %q, and no source asks for it; delete it in the dashboard, or remove the label to keep it",
 			l.ID, l.Identifier)})
+	case m.keepsBlocked(l):
+		// reportBlocks says why.
 	case m.policy.Prune && len(l.SharedWith()) > 0:
 		m.pairWithNoSource(l, namespace)
 	case m.policy.Prune && namespace == ConfigNamespace:
@@ -282,6 +284,9 @@ func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 	switch {
 	case why == "":
 		m.Pairs = append(m.Pairs, &Pair{Wanted: w, Live: keeper})
+	case slices.ContainsFunc(c.own, m.keepsBlocked):
+		m.hold(w, keeper, reason.BlockedByHand, "this host must be replaced ("+why+"), and its block by hand would be lost; unblock it first")
+		return
 	case keeper == nil && len(old.SharedWith()) > 0:
 		// A replace would delete the targets of the joiners.
 		m.orphan(old)
@@ -297,7 +302,7 @@ func (m *Matching) serve(c *contest, w *Wanted, keeper *Live) {
 		m.hosts = append(m.hosts, hostOf(w, Pending, keeper))
 	}
 	if len(c.own) > 1 && !m.policy.KeepDuplicates {
-		m.duplicates[w.Key] = slices.DeleteFunc(slices.Clone(c.own), func(l *Live) bool { return l == old })
+		m.duplicates[w.Key] = slices.DeleteFunc(slices.Clone(c.own), func(l *Live) bool { return l == old || m.keepsBlocked(l) })
 	}
 }
 

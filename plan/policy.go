@@ -15,6 +15,8 @@ type Policy struct {
 	Namespaces []string
 	Prune      bool
 	MaxDeletes Limit
+	// DeleteBlocked allows the delete of a resource that is blocked by hand.
+	DeleteBlocked bool
 	// KeepDuplicates spares a second resource of the owner's on a wanted host.
 	KeepDuplicates bool
 	// WrongCluster, if set, says why the sources may come from another cluster

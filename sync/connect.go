@@ -71,9 +71,7 @@ func (s *Syncer) connectKube() (kubeSide, error) {
 	if len(o.Files) > 0 && !o.WithCluster {
 		return kubeSide{reader: files}, nil
 	}
-	cluster, err := kube.Connect(kube.Options{
-		Kubeconfig: o.Kubeconfig, Context: o.Context, UserAgent: o.Pangolin.UserAgent, RequestTimeout: o.Pangolin.Timeout,
-	})
+	cluster, err := kube.Connect(o.kubeOptions())
 	if err != nil {
 		return kubeSide{}, err
 	}
@@ -82,6 +80,10 @@ func (s *Syncer) connectKube() (kubeSide, error) {
 		side.reader = input.Overlay{Files: files, Cluster: input.Cluster(s.viewOf(cluster))}
 	}
 	return side, nil
+}
+
+func (o *Options) kubeOptions() kube.Options {
+	return kube.Options{Kubeconfig: o.Kubeconfig, Context: o.Context, UserAgent: o.Pangolin.UserAgent, RequestTimeout: o.Pangolin.Timeout}
 }
 
 func (s *Syncer) sideOf(cluster *kube.Cluster) kubeSide {

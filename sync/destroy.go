@@ -28,7 +28,7 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 		return proposal{}, err
 	}
 
-	policy := plan.Policy{Owner: r.options.Owner, Prune: true, MaxDeletes: r.options.MaxDeletes}
+	policy := plan.Policy{Owner: r.options.Owner, Prune: true, DeleteBlocked: true, MaxDeletes: r.options.MaxDeletes}
 	if policy.MaxDeletes == (plan.Limit{}) {
 		policy.MaxDeletes, _ = plan.ParseLimit("100%") // a valid constant
 	}

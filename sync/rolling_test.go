@@ -102,7 +102,7 @@ func (w *world) runsQuietly() {
 	w.options.Audit = 0
 	w.costs("nothing changed, with no audit", 0, 5)
 	w.create(edited("ssl=false", "backend-protocol=https"))
-	w.costs("one edit", 1, 12)
+	w.costs("one edit", 1, 9+perHost) // with two writes, and two reads to check them
 	w.settled()
 }
 

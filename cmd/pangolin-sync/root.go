@@ -67,7 +67,7 @@ Pangolin does not support a change.`,
 	root.SetFlagErrorFunc(flagError)
 	root.SetUsageFunc(usage)
 	a.settings.register(root)
-	root.AddCommand(a.plan(), a.apply(), a.watch(), a.validate(), a.status(), a.explain(), a.doctor(), a.migrate(), a.destroy(), a.version())
+	root.AddCommand(a.plan(), a.apply(), a.watch(), a.validate(), a.status(), a.explain(), a.block(), a.unblock(), a.doctor(), a.migrate(), a.destroy(), a.version())
 	return root
 }
 

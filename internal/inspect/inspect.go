@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -41,7 +42,7 @@ func (r *Resource) Current() *plan.Resource {
 	switch {
 	case r.Live == nil:
 		return nil
-	case !r.Detailed && r.State == plan.InSync && !r.Wanted.Access.Dashboard:
+	case !r.Detailed && r.State == plan.InSync && !r.Wanted.Access.Dashboard && !mark.BlockedByHand(r.Live.Name):
 		return r.Wanted // it is the same, and has the details
 	}
 	return &r.Live.Resource

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pangolinsync/pangolin-sync/internal/color"
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -47,12 +48,20 @@ func access(r *plan.Resource) string {
 		who += ", but some rules SKIP THE LOGIN"
 	}
 	if a.Blocked {
-		who = "blocked (otherwise " + who + ")"
+		who = closedBy(r, "blocked") + " (otherwise " + who + ")"
 	}
 	if a.Dashboard {
 		who += ", managed in the dashboard"
 	}
 	return who
+}
+
+// closedBy says that a resource is blocked by hand, or else returns the usual word.
+func closedBy(r *plan.Resource, usual string) string {
+	if mark.BlockedByHand(r.Name) {
+		return "blocked by hand"
+	}
+	return usual
 }
 
 func accessColor(r *plan.Resource) color.Color {

@@ -58,7 +58,7 @@ func liveAccess(r *inspect.Resource) string {
 	current := r.Current()
 	switch {
 	case !current.Enabled:
-		return "disabled"
+		return closedBy(current, "disabled")
 	case current.Private != nil:
 		return privateAccessAndPorts(current)
 	case r.Unknown != "":

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/pangolinsync/pangolin-sync/internal/text"
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -65,11 +66,15 @@ func statusOf(host plan.Host) hostStatus {
 	resource := &host.Live.Resource
 	if status.InSync && !host.Wanted.Access.Dashboard {
 		resource = host.Wanted // the live side's details may not have been read
+		if mark.BlockedByHand(host.Live.Name) {
+			resource = new(*resource)
+			resource.Name, resource.Enabled, resource.Access.Blocked = host.Live.Name, host.Live.Enabled, host.Live.Access.Blocked
+		}
 	}
 	status.ResourceID, status.Health = host.Live.ID, host.Live.Health
 	status.Access, status.Public = access(resource), resource.Public()
 	if !resource.Enabled {
-		status.Access = "disabled"
+		status.Access = closedBy(resource, "disabled")
 	} else if status.Public && isHost(resource) && host.Wanted == nil {
 		status.Access += " (rules not read)"
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
@@ -29,6 +30,7 @@ func (r *Remote) liveOf(row *pangolin.Row) *plan.Live {
 			}
 		}
 	}
+	live.Access.Blocked = kind == "http" && mark.BlockedByHand(row.Name) // the list shows no other block
 	live.Targets = make([]plan.Target, len(row.Targets))
 	for i, t := range row.Targets {
 		live.Targets[i] = plan.Target{Site: r.siteName(t.SiteID), Host: t.IP, Port: t.Port, Disabled: !bool(t.Enabled)}
@@ -54,6 +56,7 @@ func shownInRow(full *plan.Resource) plan.Resource {
 	shown := plan.ResourceAt(full.Key)
 	shown.Identifier, shown.Name, shown.Enabled, shown.SSL = full.Identifier, full.Name, full.Enabled, full.SSL
 	shown.Access.SSO, shown.Access.WhitelistEnabled = full.Access.SSO, full.Access.WhitelistEnabled
+	shown.Access.Blocked = full.Kind == plan.KindHost && mark.BlockedByHand(full.Name)
 	for i, secret := range full.Access.Secrets() {
 		if *secret != nil {
 			*shown.Access.Secrets()[i] = &plan.Secret{}

@@ -143,13 +143,13 @@ func (e *executor) try(ctx context.Context, t *task, step steps.Try) ([]steps.St
 func (e *executor) readAndContinue(ctx context.Context, t *task, step steps.Read) ([]steps.Step, error) {
 	live := e.liveOf(t.row)
 	var err error
-	if step.Purpose == steps.ToDelete {
-		t.stored, err = e.readToClose(ctx, live, t.row)
-		if pangolin.NotFound(err) {
-			return []steps.Step{steps.Delete{}}, nil // it is gone, unless a replica lags
-		}
-	} else {
+	if step.Purpose == steps.ToComplete {
 		t.stored, err = e.read(ctx, live, &t.Change.After.Access)
+	} else {
+		t.stored, err = e.readToClose(ctx, live, t.row)
+	}
+	if pangolin.NotFound(err) && (step.Purpose == steps.ToDelete || step.Purpose == steps.ToDeleteNow) {
+		return []steps.Step{steps.Delete{}}, nil // it is gone, unless a replica lags
 	}
 	if err != nil {
 		return nil, err

@@ -4,35 +4,58 @@ import (
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
-// Block returns the steps that block a host or a port by hand.
-func Block(live *plan.Resource, stored Stored) []Step {
-	blocked := WithBlockByHand(*live)
-	w := newWriter(*live, stored)
-	if live.Protocol == "udp" && live.Enabled {
-		// The mark comes first, so that a run finishes the block if this is killed.
-		w.patchExactly(func(r *plan.Resource) { r.Name = blocked.Name })
-		w.stopUDP()
+// maxBlockWrites is how often the block and unblock commands write before they give up.
+const maxBlockWrites = 3
+
+// ScheduleBlocks returns the steps of the block and unblock commands.
+func ScheduleBlocks(changes []*plan.Change) Phase {
+	return Phase{tasksOf(changes, func(c *plan.Change) Task {
+		return Task{Change: c, Steps: []Step{Read{Purpose: ToSetBlock}}}
+	})}
+}
+
+// setBlock returns the steps that give a resource a block by hand, or lift it.
+// They end with another read, because a run may have overwritten them.
+func setBlock(live *plan.Resource, stored Stored, blocked bool, writes int) []Step {
+	steps := unblock(live)
+	if blocked {
+		steps = block(live, stored)
 	}
-	w.patchExactly(func(r *plan.Resource) { *r = blocked })
-	w.readBack()
+	switch {
+	case len(steps) == 0:
+		return nil
+	case writes == maxBlockWrites:
+		return []Step{Fail{Message: "the server accepted it, but shows something else; check the resource in the dashboard"}}
+	case blocked || writes > 0:
+		// A block is in force only after the wait. By then any write that a run
+		// had already prepared has arrived too.
+		steps = append(steps, Wait{})
+	}
+	return append(steps, Read{Purpose: ToSetBlock, writes: writes + 1})
+}
+
+func block(live *plan.Resource, stored Stored) []Step {
+	blocked := WithBlockByHand(*live)
+	if live.Protocol != "udp" || !live.Enabled {
+		return exactPatch(*live, blocked)
+	}
+	// The mark comes first, so that a run finishes the block if the command is killed.
+	marked := *live
+	marked.Name = blocked.Name
+	w := newWriter(marked, stored)
+	w.add(exactPatch(*live, marked)...)
+	w.stopUDP()
+	w.add(exactPatch(marked, blocked)...)
 	w.setTargets(live.Targets)
 	w.readBack()
 	return w.steps
 }
 
-// patchExactly is like patch, for the steps that set or lift a block by hand.
-func (w *writer) patchExactly(edit func(*plan.Resource)) {
-	n := len(w.steps)
-	w.patch(edit)
-	if patch, ok := lastStep(w.steps[n:]).(Patch); ok {
-		patch.Exact = true
-		w.steps[n] = patch
-	}
-}
+func unblock(live *plan.Resource) []Step { return exactPatch(*live, WithoutBlockByHand(*live)) }
 
-func lastStep(steps []Step) Step {
-	if len(steps) == 0 {
+func exactPatch(from, to plan.Resource) []Step {
+	if plan.Equal(from, to) {
 		return nil
 	}
-	return steps[len(steps)-1]
+	return []Step{Patch{From: from, To: to, Exact: true}}
 }

@@ -64,7 +64,9 @@ func complete(live *plan.Live, wanted *plan.Resource, stored Stored) []Step {
 	started.Access.Dashboard = wanted.Access.Dashboard
 	disabled := *wanted
 	disabled.Enabled = false
-	steps := Update(&started, &disabled, stored)
+	u := newUpdate(&started, &disabled, stored)
+	u.enabledNext = true
+	steps := u.plan()
 
 	if wanted.Kind == plan.KindPort {
 		advice := fmt.Sprintf("this Pangolin has raw resources off; set flags.allow_raw_resources: true in its config.yml, "+

@@ -8,28 +8,32 @@ import (
 
 // AfterRead returns the steps that follow a [Read], from what it found.
 func AfterRead(read Read, c *plan.Change, live *plan.Live, stored Stored) []Step {
-	if read.Purpose == ToComplete {
+	switch {
+	case read.Purpose == ToComplete:
 		return complete(live, c.After, stored)
-	}
-	if blockedByHand(&live.Resource) && !blockedByHand(c.Before) {
+	case read.Purpose == ToSetBlock:
+		return setBlock(&live.Resource, stored, blockedByHand(c.After), read.writes)
+	case blockedByHand(&live.Resource) && !blockedByHand(c.Before):
 		// The block would be lost with the resource.
-		return []Step{Fail{Message: "it was blocked by hand during this run, so it is kept"}}
-	}
-	if live.Identifier != c.Before.Identifier || hasJoiners(&live.Resource) {
+		return []Step{IfFails{}, Fail{Message: "it was blocked by hand during this run, so it is kept"}}
+	case live.Identifier != c.Before.Identifier || hasJoiners(&live.Resource):
 		return []Step{Fail{Message: "another owner has joined or adopted it, so it is kept"}}
+	case read.Purpose == ToDeleteNow:
+		return []Step{Delete{}}
+	default:
+		return remove(&live.Resource, stored)
 	}
-	return remove(&live.Resource, stored)
 }
 
 // remove returns the steps that delete a resource.
 func remove(live *plan.Resource, stored Stored) []Step {
 	switch {
-	case live.Protocol == "udp":
-		return append(stopUDPIfAllowed(live, stored), Delete{})
+	case live.Protocol == "udp" && live.Enabled:
+		return append(stopUDPIfAllowed(live, stored), Read{Purpose: ToDeleteNow})
 	case live.Kind == plan.KindHost && (live.Access.ApplyRules || stored.SharedPolicyID != 0):
 		// The rules go with the resource, but its settings stay cached. For a
 		// moment they would admit the visitors whom only the rules refused.
-		return append(blockBeforeDelete(live, stored), Wait{}, Delete{})
+		return append(blockBeforeDelete(live, stored), Wait{}, Read{Purpose: ToDeleteNow})
 	default:
 		return []Step{Delete{}}
 	}
@@ -41,17 +45,13 @@ func blockBeforeDelete(live *plan.Resource, stored Stored) []Step {
 	}
 	blocked := *live
 	blockTemporarily(&blocked, mark.Leaving)
-	block := []Step{
-		Patch{From: *live, To: blocked, Exact: true},
-		IfFails{Note: leftBlocked},
-		ReadBack{Parts: Parts{Settings: true}, Want: blocked},
-	}
+	check := []Step{IfFails{Note: leftBlocked}, ReadBack{Parts: Parts{Settings: true}, Want: blocked}}
 	// Over the quota only deletes work. A host with no targets has no route, which also closes it.
 	var deleteTargets []Step
 	for _, target := range stored.Targets {
 		deleteTargets = append(deleteTargets, DeleteTarget{ID: target.ID})
 	}
-	return []Step{Try{Step: block[0], Then: block[1:], If: OverQuota, Else: deleteTargets}}
+	return []Step{Try{Step: Patch{From: *live, To: blocked, Exact: true}, Then: check, If: OverQuota, Else: deleteTargets}}
 }
 
 func stopUDPIfAllowed(live *plan.Resource, stored Stored) []Step {

@@ -166,6 +166,8 @@ type Wait struct{ noRequest }
 type Read struct {
 	// Purpose says which steps follow.
 	Purpose Purpose
+	// writes counts the tries of [ToSetBlock].
+	writes int
 }
 
 func (Read) requests() int { return 5 } // with a guess at the steps that follow
@@ -175,8 +177,10 @@ type Purpose int
 
 // The purposes.
 const (
-	ToDelete   Purpose = iota // the list does not show whether a host has rules
-	ToComplete                // a blueprint does not return the ids of what it created
+	ToDelete    Purpose = iota // the list does not show whether a host has rules
+	ToDeleteNow                // a block by hand may have come during the wait
+	ToSetBlock                 // for the block and unblock commands
+	ToComplete                 // a blueprint does not return the ids of what it created
 )
 
 // Try runs a write, and goes on with Then. If the server refuses the write in

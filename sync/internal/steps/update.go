@@ -15,6 +15,8 @@ type update struct {
 	// decidesForOthers is set if the resource's access also applies to newer
 	// resources on the key that it is about to leave.
 	decidesForOthers bool
+	// enabledNext is set if a step after the update enables the resource.
+	enabledNext bool
 }
 
 // Update returns the steps that take a resource from before to after.
@@ -28,7 +30,8 @@ func newUpdate(before, after *plan.Resource, stored Stored) *update {
 	u.sharing.Joiners = after.SharedWith()
 	if blockedByHand(before) && !switchedOff(before) {
 		// The block was lifted in the dashboard, or the block command was killed.
-		u.add(Block(before, stored)...)
+		u.add(block(before, stored)...)
+		u.unread.Settings, u.unlisted = true, true
 	}
 	return u
 }
@@ -61,7 +64,11 @@ func (u *update) plan() []Step {
 		u.wait()
 	}
 	u.open()
-	u.readBack()
+	if u.enabledNext {
+		u.readBack()
+	} else {
+		u.readBackAtEnd()
+	}
 	return u.steps
 }
 

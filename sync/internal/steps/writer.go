@@ -18,6 +18,8 @@ type writer struct {
 	// unread and unreadSecrets have what was written since the last read.
 	unread        Parts
 	unreadSecrets []SetSecret
+	// unlisted is set if an unread setting is one that the list does not show.
+	unlisted bool
 }
 
 func newWriter(live plan.Resource, stored Stored) *writer {
@@ -36,6 +38,7 @@ func (w *writer) patch(edit func(*plan.Resource)) {
 	copyLists(&next, &w.now)
 	if !plan.Equal(settingsOf(w.now), settingsOf(next)) {
 		w.add(Patch{From: w.now, To: next})
+		w.unlisted = w.unlisted || !plan.Equal(unlistedSettings(w.now), unlistedSettings(next))
 		w.now, w.unread.Settings = next, true
 	}
 }
@@ -48,7 +51,19 @@ func (w *writer) readBack() {
 	if len(w.unreadSecrets) > 0 {
 		w.add(ReadRow{Written: w.unreadSecrets})
 	}
-	w.unread, w.unreadSecrets = Parts{}, nil
+	w.unread, w.unreadSecrets, w.unlisted = Parts{}, nil, false
+}
+
+// readBackAtEnd skips the settings that the list at the end of the run shows.
+func (w *writer) readBackAtEnd() {
+	w.unread.Settings = w.unlisted
+	w.readBack()
+}
+
+func unlistedSettings(r plan.Resource) plan.Resource {
+	r.Key, r.Port, r.Identifier, r.Name, r.Enabled, r.SSL = "", 0, "", "", false, false
+	r.Access.SSO, r.Access.WhitelistEnabled = false, false
+	return settingsOf(r)
 }
 
 // wait lets the caches take up what was written.

@@ -38,7 +38,7 @@ func rows() []row {
 			"`false` keeps the resource and stops serving it.").withDefault("true").fromController(),
 		bind(groupHost, "ssl", boolean(), func(s *s) *bool { return &s.SSL },
 			"Serve HTTPS, with Pangolin's certificate.").withDefault("true").fromController(),
-		bind(groupHost, "name", prose(255), func(s *s) *string { return &s.Name },
+		bind(groupHost, "name", resourceName(), func(s *s) *string { return &s.Name },
 			"The name in the dashboard. Without it, `<namespace>-<source>-<subdomain>`."),
 		bind(groupHost, "sticky-session", boolean(), func(s *s) *bool { return &s.StickySession },
 			"Keep a visitor on one target. It has no effect on a port.").withDefault("false").fromController(),
