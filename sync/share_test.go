@@ -283,7 +283,7 @@ func TestAJoinersIngressGetsItsStatus(t *testing.T) {
 		w.options.PublishAddress, w.options.Rolling = "192.0.2.1", true
 		w.create(sharedApp("join=blue"))
 		w.apply()
-		expect(t, "address", w.shownAddress("shop/web"), "192.0.2.1")
+		expect(t, "address", w.shownAddress("shop/web"), "ip:192.0.2.1")
 		expect(t, "targets", len(w.targets(sharedHost)), 2)
 	})
 }

@@ -102,6 +102,17 @@ func TestContractTargets(t *testing.T) {
 	})
 }
 
+func TestContractHealthHeadersAreKeptWhileTheCheckIsOff(t *testing.T) {
+	contract(t, func(a *api) {
+		r := a.create("web", obj{"targets": []obj{}})
+		marked := obj{"siteId": a.siteID(), "ip": "app", "port": 80, "hcEnabled": false, "hcHeaders": []obj{{"name": "X", "value": "y"}}}
+		target := fmt.Sprint("/target/", a.do("PUT", r+"/target", marked)["targetId"])
+		a.has("created", a.targets(r)[0], obj{"hcHeaders": marked["hcHeaders"]})
+		a.do("POST", target, merge(marked, obj{"enabled": false}))
+		a.has("updated", a.targets(r)[0], obj{"hcHeaders": marked["hcHeaders"], "enabled": false})
+	})
+}
+
 func TestContractRules(t *testing.T) {
 	contract(t, func(a *api) {
 		r, other := a.create("web"), a.create("other")
