@@ -17,7 +17,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
 )
 
-// Block closes the owner's hosts or ports, such as "tcp:5432", and keeps them
+// Block closes the owner's hosts, ports or private resources, and keeps them
 // closed through every later run. It needs no cluster, and waits for no Lease.
 // If one of them is not the owner's, it writes nothing.
 func (s *Syncer) Block(ctx context.Context, hosts []string) (Result, error) {
@@ -69,8 +69,6 @@ func blockableKeys(hosts []string) ([]string, error) {
 			keys = append(keys, strings.ToLower(host))
 		case err != nil:
 			faults = append(faults, fmt.Errorf("%q is not a host or a port; use a name like app.example.com, or tcp:5432", host))
-		case request.IsPrivate():
-			faults = append(faults, fmt.Errorf(`%s is a private resource; to close it, annotate its source with block-access: "true"`, request.Key))
 		default:
 			keys = append(keys, request.Key)
 		}
@@ -83,6 +81,9 @@ func isWildcardHost(host string) bool { return strings.HasPrefix(host, "*.") }
 func (r run) applyBlocks(stop context.Context, keys []string, blocked bool) (*plan.Plan, error) {
 	org, err := remote.Read(stop, r.client, remote.Options{Concurrency: r.options.Concurrency})
 	if err != nil {
+		return nil, err
+	}
+	if err := r.readPrivateToBlock(stop, org, keys); err != nil {
 		return nil, err
 	}
 	p := &plan.Plan{FormatVersion: plan.FormatVersion, Changes: []plan.Change{}, Problems: []plan.Problem{}}
@@ -141,6 +142,9 @@ func (r run) resourcesToBlock(key string, live []*plan.Live) (own, others []*pla
 		}
 		return nil, nil, fmt.Errorf("%s is not managed by pangolin-sync; use the dashboard", key)
 	}
+	if private := plan.PrivateKey(key); slices.Contains(ownKeys, private) {
+		return nil, nil, fmt.Errorf("%s is not a public host; to name the private resource, write %s", key, private)
+	}
 	if i := slices.IndexFunc(ownKeys, func(pattern string) bool { return plan.Covers(pattern, key) }); i >= 0 {
 		return nil, nil, fmt.Errorf("%s has no resource of its own; name the wildcard that serves it, %s", key, ownKeys[i])
 	}
@@ -166,6 +170,9 @@ func addBlockChange(p *plan.Plan, live *plan.Live, blocked bool) {
 }
 
 func whyStillClosed(r *plan.Resource) string {
+	if r.Kind == plan.KindPrivate {
+		return "it stays closed until an apply gives it its ports and grants again"
+	}
 	if mark.Parse(r.Name).Temporary != "" {
 		return "it stays closed until a run finishes changing it"
 	}

@@ -165,7 +165,7 @@ func TestBlockWritesNothingUnlessEveryHostIsTheOwners(t *testing.T) {
 		"theirs.example.com":    `belongs to owner "other"`,
 		"tcp:5432":              "has no resource on tcp:5432",
 		"tcp:many":              "is not a host or a port",
-		"private:db.internal":   "is a private resource",
+		"private:db.internal":   "has no resource on private:db.internal",
 	} {
 		_, err := w.operator().Block(t.Context(), []string{incidentHost, host})
 		mentions(t, fmt.Sprint(err), message)

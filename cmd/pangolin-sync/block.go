@@ -19,7 +19,7 @@ unblock.
 
 It needs no cluster and no valid source, and asks for no confirmation. It returns
 once Pangolin's caches have expired, after about 6 seconds.`,
-		Example: `  pangolin-sync block shop.example.com tcp:5432`,
+		Example: `  pangolin-sync block shop.example.com tcp:5432 private:db.shop.prod.internal`,
 	})
 }
 
@@ -29,7 +29,7 @@ func (a *app) unblock() *cobra.Command {
 		Short: "Lift the blocks that block has set",
 		Long: `Lift the blocks that block has set. A host that its source or the dashboard has
 closed stays closed.`,
-		Example: `  pangolin-sync unblock shop.example.com tcp:5432`,
+		Example: `  pangolin-sync unblock shop.example.com tcp:5432 private:db.shop.prod.internal`,
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 // blocks by hand. A run may be changing the same resources.
 func (r *Remote) ApplyBlocks(ctx context.Context, p *plan.Plan, job Job) error {
 	e := r.newExecutor(p, job)
-	e.runPhase(ctx, steps.ScheduleBlocks(hostAndPortChanges(p)))
+	e.runPhase(ctx, steps.ScheduleBlocks(allChanges(p)))
 	p.Report()
 	if e.failed > 0 {
 		return fmt.Errorf("%s failed", text.Count(e.failed, "change"))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pangolinsync/pangolin-sync/internal/mark"
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
@@ -34,13 +35,9 @@ func (e *executor) runPrivate(ctx context.Context, t *task, step steps.Step) err
 	case steps.CheckGrants:
 		return e.checkGrants(ctx, t.private.row.ID, &t.private.written.Access)
 	case steps.DeletePrivate:
-		if err := e.client.DeletePrivateResource(ctx, t.Change.ResourceID); err != nil {
-			return err
-		}
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		e.left[t.Change] = true
-		return nil
+		return e.deletePrivate(ctx, t.Change)
+	case steps.CheckPrivate:
+		return e.checkPrivate(ctx, t)
 	default:
 		return fmt.Errorf("internal error: cannot run a step of type %T on a private resource", step)
 	}
@@ -101,6 +98,43 @@ func (e *executor) findPrivate(ctx context.Context, t *task) error {
 		return errors.New("it was deleted or renamed during this run; the next run tries again")
 	}
 	return err
+}
+
+func (e *executor) deletePrivate(ctx context.Context, c *plan.Change) error {
+	rows, err := e.client.FindPrivateResources(ctx, c.Before.Identifier)
+	if err != nil {
+		return err
+	}
+	blocked := func(row pangolin.PrivateResource) bool { return row.ID == c.ResourceID && mark.BlockedByHand(row.Name) }
+	if slices.ContainsFunc(rows, blocked) && !mark.BlockedByHand(c.Before.Name) {
+		return errors.New("it was blocked by hand during this run, so it is kept")
+	}
+	if err := e.client.DeletePrivateResource(ctx, c.ResourceID); err != nil {
+		return err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.left[c] = true
+	return nil
+}
+
+func (e *executor) checkPrivate(ctx context.Context, t *task) error {
+	stored, err := e.readUntil(ctx, func() (bool, error) {
+		err := e.findPrivate(ctx, t)
+		_, same := e.listedAs(t.private.row, &t.private.written)
+		return same, err
+	})
+	if err == nil && !stored {
+		return errNotStored("change")
+	}
+	return err
+}
+
+// listedAs returns a row in the model's form, and whether it has the wanted settings.
+func (r *Remote) listedAs(row *pangolin.PrivateResource, want *plan.Resource) (live *plan.Live, same bool) {
+	live = r.liveOfPrivate(row)
+	live.Access = want.Access // the list has no grants
+	return live, plan.Equal(live.Resource, *want)
 }
 
 func (e *executor) checkGrants(ctx context.Context, id int, want *plan.Access) error {
@@ -221,9 +255,8 @@ func (e *executor) checkPrivateListed(changes []*plan.Change) (written map[*plan
 			lost[c] = errNotListed
 			continue
 		}
-		live, want := e.liveOfPrivate(row), steps.UpdatePrivate{Resource: *c.After}.KeepBlock(row.Name)
-		live.Access = want.Access // the list has no grants
-		if plan.Equal(live.Resource, want) {
+		want := steps.UpdatePrivate{Resource: *c.After}.KeepBlock(row.Name)
+		if live, same := e.listedAs(row, &want); same {
 			written[c] = live
 		} else {
 			lost[c] = errNotStored("change")

@@ -10,6 +10,9 @@ const maxBlockWrites = 3
 // ScheduleBlocks returns the steps of the block and unblock commands.
 func ScheduleBlocks(changes []*plan.Change) Phase {
 	return Phase{tasksOf(changes, func(c *plan.Change) Task {
+		if c.Kind == plan.KindPrivate {
+			return Task{Change: c, Steps: setPrivateBlock(c.After)}
+		}
 		return Task{Change: c, Steps: []Step{Read{Purpose: ToSetBlock}}}
 	})}
 }

@@ -30,6 +30,11 @@ func setSwitchedOff(r *plan.Resource, off bool) {
 
 // WithBlockByHand returns a resource as the block command leaves it.
 func WithBlockByHand(r plan.Resource) plan.Resource {
+	if r.Kind == plan.KindPrivate {
+		r.Name = mark.Block(r.Name, false)
+		r.ClosePrivate()
+		return r
+	}
 	if !blockedByHand(&r) {
 		r.Name = mark.Block(r.Name, switchedOff(&r))
 	}
@@ -44,7 +49,10 @@ func WithoutBlockByHand(r plan.Resource) plan.Resource {
 	}
 	name, closed := mark.Unblock(r.Name)
 	r.Name = name
-	setSwitchedOff(&r, closed)
+	// Only its source knows the ports and grants that would open a private resource.
+	if r.Kind != plan.KindPrivate {
+		setSwitchedOff(&r, closed)
+	}
 	return r
 }
 

@@ -23,24 +23,40 @@ type (
 	UpdatePrivate struct {
 		oneRequest
 		Resource plan.Resource
+		// Exact is set if the update sets or lifts a block by hand.
+		Exact bool
 	}
-	// DeletePrivate deletes the resource.
-	DeletePrivate struct{ oneRequest }
+	// DeletePrivate deletes the resource, unless it was blocked by hand during the run.
+	DeletePrivate struct{}
+	// CheckPrivate fails the task unless the settings of the last update were stored.
+	CheckPrivate struct{ oneRequest }
 	// CheckGrants fails the task unless the grants of the last update were stored.
 	CheckGrants struct{}
 )
 
-func (CheckGrants) requests() int { return 3 }
+func (DeletePrivate) requests() int { return 2 }
+func (CheckGrants) requests() int   { return 3 }
 
 // KeepBlock returns what to write to a resource that now has this name.
 func (u UpdatePrivate) KeepBlock(name string) plan.Resource {
-	r := u.Resource
-	r.Name, _ = mark.Unblock(r.Name)
-	if mark.BlockedByHand(name) {
-		r.Name = mark.Block(r.Name, false)
-		r.ClosePrivate()
+	switch {
+	case u.Exact:
+		return u.Resource
+	case mark.BlockedByHand(name):
+		return WithBlockByHand(u.Resource)
+	default:
+		return WithoutBlockByHand(u.Resource)
 	}
-	return r
+}
+
+// setPrivateBlock returns the steps that give a resource a block by hand, or lift it.
+func setPrivateBlock(after *plan.Resource) []Step {
+	write := []Step{FindPrivate{}, UpdatePrivate{Resource: *after, Exact: true}}
+	if !blockedByHand(after) {
+		return append(write, CheckPrivate{})
+	}
+	// The second write comes after any that a run had already prepared.
+	return slices.Concat(write, []Step{Wait{}}, write, []Step{CheckPrivate{}, CheckGrants{}})
 }
 
 // SchedulePrivate returns the steps of the private resources among the changes.
