@@ -65,7 +65,7 @@ func complete(live *plan.Live, wanted *plan.Resource, stored Stored) []Step {
 	disabled := *wanted
 	disabled.Enabled = false
 	u := newUpdate(&started, &disabled, stored)
-	u.enabledNext = true
+	u.isNew = true
 	steps := u.plan()
 
 	if wanted.Kind == plan.KindPort {

@@ -15,8 +15,8 @@ type update struct {
 	// decidesForOthers is set if the resource's access also applies to newer
 	// resources on the key that it is about to leave.
 	decidesForOthers bool
-	// enabledNext is set if a step after the update enables the resource.
-	enabledNext bool
+	// isNew is set if the resource has never been enabled. A later step does that.
+	isNew bool
 }
 
 // Update returns the steps that take a resource from before to after.
@@ -64,7 +64,7 @@ func (u *update) plan() []Step {
 		u.wait()
 	}
 	u.open()
-	if u.enabledNext {
+	if u.isNew {
 		u.readBack()
 	} else {
 		u.readBackAtEnd()
