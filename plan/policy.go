@@ -17,7 +17,7 @@ type Policy struct {
 	MaxDeletes Limit
 	// DeleteBlocked allows the delete of a resource that is blocked by hand.
 	DeleteBlocked bool
-	// KeepDuplicates spares a second resource of the owner's on a wanted host.
+	// KeepDuplicates keeps a second resource of the owner's on a wanted host.
 	KeepDuplicates bool
 	// WrongCluster, if set, says why the sources may come from another cluster
 	// than the owner's. Deletes are then withheld, unless MaxDeletes is given.

@@ -1,4 +1,4 @@
-// Package saved keeps a plan in a file, and tells whether a later one is the same.
+// Package saved keeps a plan in a file, and reports whether a later one is the same.
 //
 // A saved plan is never executed. It is an approval: apply plans again, and goes
 // on only if it arrives at what was approved.

@@ -33,7 +33,7 @@ func (v Visitor) withDefaults() Visitor {
 	return v
 }
 
-// Admits tells whether the visitor gets past Pangolin to the host. A host with no
+// Admits reports whether the visitor gets past Pangolin to the host. A host with no
 // enabled resource admits nobody. Otherwise its first resource decides, even if
 // that one is disabled. Targets play no part: see Route.
 func (s State) Admits(host string, v Visitor) bool {

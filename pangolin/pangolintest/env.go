@@ -76,7 +76,7 @@ func (e *Env) Call(tb testing.TB, method, path string, body any) (status int, da
 	return send(tb, method, e.URL+"/v1"+path, e.Key, body)
 }
 
-// Admits tells whether the visitor gets past Pangolin to the host. A live server
+// Admits reports whether the visitor gets past Pangolin to the host. A live server
 // can be asked only about anonymous and basic-auth visitors; the test is skipped
 // for any other. After a change it waits for that server's access cache to expire.
 // The request goes into the request log.

@@ -54,7 +54,7 @@ func (f Fault) String() string {
 	return names[f]
 }
 
-// preempt handles the faults that stop a request before it reaches the API, and tells whether f is one.
+// preempt handles the faults that stop a request before it reaches the API, and reports whether f is one.
 func (f Fault) preempt(w http.ResponseWriter, r *http.Request) bool {
 	switch f {
 	case TooManyRequests:

@@ -14,7 +14,7 @@ const (
 	alphanumeric = letters + digits
 )
 
-// madeOf tells whether s has at least one character, and only those of the set.
+// madeOf reports whether s has at least one character, and only those of the set.
 func madeOf(s, set string) bool { return s != "" && strings.Trim(s, set) == "" }
 
 func dotted(s, set string) bool {

@@ -45,7 +45,7 @@ func clonePrivate(list []PrivateResource) []PrivateResource {
 	return list
 }
 
-// Reaches tells whether the visitor's client can reach a port of an address or
+// Reaches reports whether the visitor's client can reach a port of an address or
 // name through any private resource. The protocol is tcp, udp or icmp. Only the
 // visitor's Role, User and Machine count. It follows the stored settings, and
 // was never compared with a real client.

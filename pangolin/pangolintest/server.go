@@ -39,7 +39,7 @@ type Request struct {
 	Body   []byte
 }
 
-// Write tells whether the request asks for a change.
+// Write reports whether the request asks for a change.
 func (r Request) Write() bool {
 	return r.Method != http.MethodGet && r.Method != http.MethodHead && r.Path != newtLoginPath
 }

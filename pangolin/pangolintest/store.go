@@ -123,7 +123,7 @@ func (s *store) snapshot() State {
 	return state
 }
 
-// hostTaken tells whether a resource other than self, which may be nil, has the host.
+// hostTaken reports whether a resource other than self, which may be nil, has the host.
 func (s *store) hostTaken(host string, self *Resource) bool {
 	if self != nil && self.FullDomain == host {
 		return s.hostCount[host] > 1
