@@ -75,7 +75,9 @@ func (s *stage) setUp(e *testscript.Env) error {
 	if s.kube != nil {
 		e.Setenv("KUBECONFIG", s.kube.Kubeconfig)
 	}
-	return nil
+	folder, err := filepath.Abs(recipes)
+	e.Setenv("RECIPES", folder)
+	return err
 }
 
 func (s *stage) runKubectl(ts *testscript.TestScript, _ bool, args []string) {

@@ -90,7 +90,7 @@ func (r *resolver) keepLivePort(resource *plan.Resource, guessed routing.Backend
 // warnOfNewWildcard warns before an apply that most servers will refuse. One
 // that already has a wildcard is known to take them.
 func (r *resolver) warnOfNewWildcard() {
-	if r.org == nil || !r.key.IsWildcard() {
+	if r.org == nil || !r.key.IsWildcard() || r.held() {
 		return
 	}
 	if !slices.ContainsFunc(r.org.Live, func(l *plan.Live) bool { return strings.HasPrefix(l.Key, "*.") }) {

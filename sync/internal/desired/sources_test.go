@@ -143,7 +143,7 @@ func TestTheManualsSourcesArePublished(t *testing.T) {
 	}
 	runSourceCases(t, []sourceCase{
 		{name: "route", objects: example("tasks/use-gateway-api.md"), want: []string{"shop.example.com http://web.shop:80"}},
-		{name: "port", objects: example("tasks/publish-a-port.md"), want: []string{"tcp:5432 postgres.data:5432"}},
+		{name: "port", objects: example("tasks/publish-a-port.md"), want: []string{"tcp:25565 minecraft.games:25565"}},
 	})
 }
 

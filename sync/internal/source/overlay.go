@@ -17,8 +17,8 @@ func ReadClusterWith(ctx context.Context, view View, manifests *Objects) (*Objec
 	view.Gateways = slices.Concat(view.Gateways, parentGateways(manifests))
 	all := kinds()
 	for i, k := range all {
-		if k.isNeeded != nil && k.isNeeded(manifests) {
-			all[i].isNeeded = nil
+		if k.isNeeded != nil {
+			all[i].isNeeded = func(inCluster *Objects) bool { return k.isNeeded(together(inCluster, manifests)) }
 		}
 	}
 	objects, err := readCluster(ctx, view, all)
@@ -26,25 +26,44 @@ func ReadClusterWith(ctx context.Context, view View, manifests *Objects) (*Objec
 		return nil, err
 	}
 
-	// Reflection finds every list, so that a new kind cannot be forgotten here.
-	inCluster, inFiles := reflect.ValueOf(objects).Elem(), reflect.ValueOf(manifests).Elem()
-	for i := range inCluster.NumField() {
-		list := inCluster.Field(i)
-		if list.Kind() == reflect.Slice && list.Type().Elem().Implements(reflect.TypeFor[metav1.Object]()) {
-			overlay(list, inFiles.Field(i))
-		}
-	}
+	eachList(objects, manifests, overlay)
 	objects.Warnings = append(objects.Warnings, manifests.Warnings...)
 	return objects, nil
 }
 
+// eachList visits the same list of objects in a and in b. Reflection finds every
+// list, so that a new kind cannot be forgotten here.
+func eachList(a, b *Objects, visit func(inA, inB reflect.Value)) {
+	fieldsA, fieldsB := reflect.ValueOf(a).Elem(), reflect.ValueOf(b).Elem()
+	for i := range fieldsA.NumField() {
+		list := fieldsA.Field(i)
+		if list.Kind() == reflect.Slice && list.Type().Elem().Implements(reflect.TypeFor[metav1.Object]()) {
+			visit(list, fieldsB.Field(i))
+		}
+	}
+}
+
+// together returns the objects of both, and changes neither.
+func together(inCluster, manifests *Objects) *Objects {
+	both := *inCluster
+	eachList(&both, manifests, func(list, more reflect.Value) {
+		list.SetCap(list.Len()) // so that appending makes a copy
+		list.Set(reflect.AppendSlice(list, more))
+	})
+	return &both
+}
+
 // overlay puts the manifests into a list of objects of the same kind.
 func overlay(list, manifests reflect.Value) {
-	nameOf := func(item reflect.Value) types.NamespacedName {
+	nameOf := func(item reflect.Value) objectID {
 		object := item.Interface().(metav1.Object)
-		return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+		id := objectID{namespace: object.GetNamespace(), name: object.GetName()}
+		if policy, ok := object.(*Policy); ok {
+			id.kind = policy.Kind // several kinds share that list
+		}
+		return id
 	}
-	places := map[types.NamespacedName]int{}
+	places := map[objectID]int{}
 	for i, item := range list.Seq2() {
 		places[nameOf(item)] = int(i.Int())
 	}
@@ -65,6 +84,7 @@ func keepServerFields(manifest, stored reflect.Value) {
 	object, old := manifest.Interface().(metav1.Object), stored.Interface().(metav1.Object)
 	object.SetCreationTimestamp(old.GetCreationTimestamp())
 	object.SetUID(old.GetUID())
+	object.SetGeneration(old.GetGeneration() + 1) // so that the status is known to be about an older version
 	if status := manifest.Elem().FieldByName("Status"); status.IsValid() {
 		status.Set(stored.Elem().FieldByName("Status"))
 	}

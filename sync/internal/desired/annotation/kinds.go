@@ -48,6 +48,9 @@ func (p *Parser) checkForHost(s *Settings) {
 	if keys := lostFeatures(s.annotations); len(keys) > 0 && s.Via == "" {
 		s.warn(reason.NoEffect, "%s has no effect here; remove it, or publish through that controller with via", strings.Join(keys, ", "))
 	}
+	if key := passthroughKey(s.annotations); key != "" && s.Via == "" {
+		s.warn(reason.NoEffect, "%s only makes the backend HTTPS, because Pangolin ends the visitor's TLS itself; replace it with backend-protocol: https", key)
+	}
 	if s.Has("public") {
 		s.warn(reason.NoEffect, "public is for TCP and UDP ports, and has no effect on a host; use sso to switch the login on or off")
 	}

@@ -71,10 +71,23 @@ func firstScheme(keys func() []protocolKey, annotations map[string]string, names
 	return ""
 }
 
+// passthroughKey returns the annotation that asks to pass the visitor's TLS on to the backend, or "".
+func passthroughKey(annotations map[string]string) string {
+	if len(annotations) == 0 {
+		return ""
+	}
+	for _, k := range protocolKeys() {
+		if strings.HasSuffix(k.key, "/ssl-passthrough") && k.scheme(strings.TrimSpace(annotations[k.key]), nil) != "" {
+			return k.key
+		}
+	}
+	return ""
+}
+
 // isHonouredProtocol reports whether an annotation only chooses a protocol that Pangolin has.
 func isHonouredProtocol(key, value string) bool {
 	i := slices.IndexFunc(protocolKeys(), func(k protocolKey) bool { return k.key == key })
-	if i < 0 || strings.HasSuffix(key, "ssl-passthrough") { // Pangolin ends the visitor's TLS
+	if i < 0 {
 		return false
 	}
 	isPlain := slices.Contains([]string{"http", "http1", "h1", "ws"}, strings.ToLower(value))
