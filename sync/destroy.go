@@ -105,7 +105,11 @@ func (r run) sourcesWithNoHostLeft(ctx context.Context, done proposal) (*desired
 		stillLive[live.Identifier] = true
 	}
 	for _, change := range done.plan.Changes {
-		deleted[change.Before.Identifier] = change.Status == plan.Done
+		identifier := change.Before.Identifier
+		if change.Joiner != "" {
+			identifier = plan.Identifier(change.Joiner, change.Namespace, change.Key)
+		}
+		deleted[identifier] = change.Status == plan.Done
 	}
 	lostAHost, hasAHost := map[string]bool{}, map[string]bool{}
 	for _, wanted := range translation.Resolve(nil, nil).Wanted {

@@ -56,7 +56,7 @@ func TestNothingIsDeletedWithoutPrune(t *testing.T) {
 		w.options.Prune = false
 		w.write(ingress("blog/web", guarded("web")))
 		p := w.apply("HostTaken")
-		mentions(t, show(p), "needs --prune", "Pass --prune to delete 1 resource with no source")
+		mentions(t, show(p), "needs --prune", "Kept 1 resource with no source")
 		expect(t, "resources", w.rows(), before)
 	})
 }

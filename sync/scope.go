@@ -56,7 +56,12 @@ func (r run) destroyScopes(ctx context.Context) ([]scope, error) {
 		return scopes, nil
 	}
 	askedFor, err := r.identifiersAskedFor(ctx)
-	add(true, strings.Join(flags, " with "), func(host plan.Host) bool { return askedFor[host.Live.Identifier] })
+	add(true, strings.Join(flags, " with "), func(host plan.Host) bool {
+		if host.Holder != "" { // the resource has the holder's identifier
+			return askedFor[plan.Identifier(o.Owner, host.Namespace, host.Key)]
+		}
+		return askedFor[host.Live.Identifier]
+	})
 	return scopes, err
 }
 
@@ -76,8 +81,13 @@ func (o *Options) isOnGivenSites(host plan.Host) bool {
 	if private := host.Live.Private; private != nil {
 		return !slices.ContainsFunc(private.Sites, func(site string) bool { return !o.isGivenSite(site) })
 	}
+	// Of a shared resource, only this owner's targets count.
+	joiner := ""
+	if host.Holder != "" {
+		joiner = o.Owner
+	}
 	return !slices.ContainsFunc(host.Live.Targets, func(target plan.Target) bool {
-		return !o.isGivenSite(target.Site)
+		return target.JoinerOwner() == joiner && !o.isGivenSite(target.Site)
 	})
 }
 

@@ -223,12 +223,15 @@ func TestEndingAShare(t *testing.T) {
 		expect(t, "unpruned", green.apply().Summary.Unpruned, 1)
 		blue.expectServing("blue /", "green /")
 
-		green.options.DestroyAll = true
+		// Each destroy is limited to the cluster's own site and sources.
+		green.write(sharedApp("join=blue"))
+		green.options.AllowedSites, blue.options.AllowedSites = nil, nil
 		must(green.try(sync.Destroy))(t)
 		blue.expectServing("blue /")
-
-		green.write(sharedApp("join=blue"))
 		green.apply()
+		must(blue.try(sync.Destroy))(t)
+		blue.expectServing("green /")
+
 		blue.write(sharedApp())
 		blue.apply()
 		blue.expectServing("blue /")
@@ -285,5 +288,9 @@ func TestAJoinersIngressGetsItsStatus(t *testing.T) {
 		w.apply()
 		expect(t, "address", w.shownAddress("shop/web"), "ip:192.0.2.1")
 		expect(t, "targets", len(w.targets(sharedHost)), 2)
+
+		w.destroyAll()
+		expect(t, "address after a destroy", w.shownAddress("shop/web"), "")
+		expect(t, "targets after a destroy", len(w.targets(sharedHost)), 1)
 	})
 }

@@ -131,7 +131,7 @@ func planSummary(p *plan.Plan) string {
 		summary = fmt.Sprintf("No changes. %d unchanged.", s.Unchanged)
 	}
 	if s.Unpruned > 0 {
-		summary += fmt.Sprintf(" Pass --prune to delete %s with no source.", text.Count(s.Unpruned, "resource"))
+		summary += fmt.Sprintf(" Kept %s with no source, because --prune is off.", text.Count(s.Unpruned, "resource"))
 	}
 	return summary + skipCounts(p) + problemCounts(p)
 }
