@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
@@ -105,9 +106,9 @@ func TestNewtScripts(t *testing.T) {
 		t.Skip("the readiness probe needs wget")
 	}
 	container := objects[appsv1.StatefulSet](t, templateWithNewt(t, "", ""), "StatefulSet")[0].Spec.Template.Spec.Containers[0]
-	var connected atomic.Int32
+	var connected, pings atomic.Int32
 	metrics := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(w, "newt_site_online 1\nnewt_websocket_connected{site_id=\"a\"} %d\n", connected.Load())
+		_, _ = fmt.Fprintf(w, "newt_site_online 1\nnewt_websocket_connected{site_id=\"a\"} %d\nnewt_tunnel_latency_seconds_count %d\n", connected.Load(), pings.Load())
 	}))
 	defer metrics.Close()
 
@@ -133,14 +134,26 @@ func TestNewtScripts(t *testing.T) {
 	script(ready).want(t, 1)
 	writeFile(t, health, "ok")
 	script(ready).want(t, 0)
+	longAgo := time.Now().Add(-2 * time.Minute)
+	check(t, os.Chtimes(health+".pings", longAgo, longAgo))
+	script(ready).want(t, 1)
+	pings.Add(1)
+	script(ready).want(t, 0)
 	connected.Store(0)
 	script(ready).want(t, 1)
 
 	script(alive).want(t, 0)
 	check(t, os.Remove(credentials))
 	script(alive).want(t, 0)
+	drain := container.Lifecycle.PreStop.Exec.Command
+	check(t, os.Chmod(writeFile(t, filepath.Join(dir, "sleep"), "#!/bin/sh\necho slept $1\n"), 0o700))
+	script(drain).want(t, 0, "slept 30")
+
 	writeFile(t, credentials, "new")
 	script(alive).want(t, 1)
+	if got := script(drain).want(t, 0); got.stdout != "" {
+		t.Errorf("a Newt with old credentials must restart at once, and it %s", got.stdout)
+	}
 }
 
 func TestNewtSwitches(t *testing.T) {
@@ -199,4 +212,19 @@ func TestPolicyValueReachesTheRun(t *testing.T) {
 	w.Apply(t, w.ingress("shop", "web", "pangolin", prefix+`sso: "false"`))
 	w.install("policy: {namespaces: [{names: [shop], public: false}]}").tick().want(t, 3, "policy")
 	w.wantPublished()
+}
+
+func TestSavedPlanWithSitesAndDomains(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Apply(t, w.ingress("shop", "web", "pangolin", ""))
+	r := w.install(newtValues(w.pangolin.DashboardURL, "", "suspend: true"))
+	file := filepath.Join(t.TempDir(), "plan.json")
+	r.laptop("plan", "--domains", "apps.example.org", "--out", file).want(t, 0, "+ domain:apps.example.org", "+ site:k8s-prod--newt-1", "4 to create")
+	r.laptop("status").want(t, 0, "web")
+
+	r.laptop("apply", file, "--newt-endpoint", "https://other.example.com").want(t, 1, "not approved", "other.example.com")
+	w.wantPublished()
+	r.laptop("apply", file).want(t, 0, "4 done")
+	r.wantSettled("web")
 }

@@ -90,10 +90,11 @@ func TestSitesSurviveAFaultOrAKillAtAnyRequest(t *testing.T) {
 			w.options.NewtReplicas = 1
 			w.setNewtField("newt-0.json", nil)
 		}},
-		"the stored Newt id belongs to another site": {sync.Publish, func(w *world) {
+		"a site was left with no Newt": {sync.Publish, func(w *world) {
 			w.options.NewtReplicas = 1
-			w.apply()
-			must(0, w.api.RenameSite(w.t.Context(), w.ourSites()[newt0], "now-mine"))(w.t)
+			w.env.Server.Edit(func(s *pangolintest.State) {
+				s.Sites = append(s.Sites, pangolintest.Site{NiceID: newt0, Type: "newt", Offline: true})
+			})
 		}},
 		"destroy": {sync.Destroy, func(w *world) {
 			w.options.NewtReplicas = 1

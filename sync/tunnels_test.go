@@ -180,7 +180,7 @@ func TestSiteChangedInTheDashboard(t *testing.T) {
 		must(0, w.api.RenameSite(t.Context(), w.ourSites()[newt1], "now-mine"))(t)
 		w.apply()
 		w.expectReplicas(2)
-		expect(t, "a deleted site's credentials are used again", w.newtConfig(0), deleted)
+		expect(t, "new credentials restart the deleted site's Newt", w.newtConfig(0).ID != deleted.ID, true)
 		expect(t, "a renamed site keeps its Newt id to itself", w.newtConfig(1).ID != renamed.ID, true)
 		must(w.api.CheckNewtLogin(t.Context(), renamed.Endpoint, renamed.ID, renamed.Secret))(t)
 	})
@@ -376,4 +376,55 @@ func TestTunnelSettings(t *testing.T) {
 	_, err := w.try(sync.Publish)
 	mentions(t, fmt.Sprint(err), "--newt-replicas needs a cluster")
 	expect(t, "sites", slices.Collect(maps.Keys(w.ourSites())), nil)
+}
+
+// moveThroughEveryChange scales down, loses the Secret and destroys. After each
+// step it calls check with the sites that are left.
+func (w *world) moveThroughEveryChange(check func(sites ...string)) {
+	w.t.Helper()
+	w.apply()
+	check(newt0, newt1)
+	w.options.NewtReplicas = 1
+	w.apply()
+	w.expectReplicas(1)
+	check(newt0)
+	w.loseNewtSecret()
+	w.apply()
+	w.expectReplicas(1)
+	check(newt0)
+	must(w.try(sync.Destroy))(w.t)
+	w.expectReplicas(0)
+	check()
+}
+
+func TestJoinersTargetsFollowItsSites(t *testing.T) {
+	t.Parallel()
+	inCluster(t, func(t *testing.T, w *world) {
+		holder := w.asOwner("blue", w.env.Sites[0])
+		holder.write(sharedApp("share-with=test"))
+		holder.apply()
+		w.withNewt().create(sharedApp("join=blue"))
+		w.moveThroughEveryChange(func(sites ...string) {
+			expect(t, "sites of the shared host", w.sitesOf(sharedHost), append([]string{w.env.Sites[0]}, sites...))
+			holder.settled()
+		})
+	})
+}
+
+func TestPrivateResourceFollowsItsSites(t *testing.T) {
+	t.Parallel()
+	inCluster(t, func(t *testing.T, w *world) {
+		w.withNewt().create(fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: %s, spec: {ports: [{port: 5432}]}}", metadata("shop/db", "private=true")))
+		w.moveThroughEveryChange(func(sites ...string) {
+			var got, want []int
+			for _, resource := range must(w.api.PrivateResources(t.Context()))(t) {
+				got = append(got, resource.SiteIDs...)
+			}
+			for _, name := range sites {
+				want = append(want, w.ourSites()[name])
+			}
+			slices.Sort(got)
+			expect(t, "sites of the private resource", got, want)
+		})
+	})
 }

@@ -39,7 +39,7 @@ liveness probe compares with the Secret. A health file stays after an exit.
 */}}
 {{- define "pangolin-sync.newtStart" -}}
 trap 'exit 0' TERM
-rm -f "$HEALTH_FILE" "$CONFIG_FILE"
+rm -f "$HEALTH_FILE" "$HEALTH_FILE.pings" "$CONFIG_FILE"
 until cp {{ include "pangolin-sync.newtCredentials" . }} "$CONFIG_FILE" 2>/dev/null; do
   echo "Waiting for pangolin-sync to create the site of $POD_NAME"
   sleep 2
@@ -48,11 +48,25 @@ exec newt
 {{- end -}}
 
 {{/*
-Newt's /healthz answers 200 even with a wrong secret, and its health file stays
-when its site is deleted. The file and this metric together tell the truth.
+Newt's /healthz answers 200 even with a wrong secret. When its site is deleted,
+the health file and the WebSocket both stay, and only its pings stop. So the
+count of pings must also have changed in the last minute.
 */}}
 {{- define "pangolin-sync.newtIsConnected" -}}
-test -f "$HEALTH_FILE" && wget -qO- -T 2 -Y off "http://$NEWT_ADMIN_ADDR/metrics" | grep -q '^newt_websocket_connected.* 1$'
+test -f "$HEALTH_FILE" || exit 1
+metrics=$(wget -qO- -Y off "http://$NEWT_ADMIN_ADDR/metrics")
+echo "$metrics" | grep -q '^newt_websocket_connected.* 1$' || exit 1
+pings="pings $(echo "$metrics" | grep '^newt_tunnel_latency_seconds_count')"
+test "$pings" = "$(cat "$HEALTH_FILE.pings" 2>/dev/null)" || echo "$pings" >"$HEALTH_FILE.pings"
+test -n "$(find "$HEALTH_FILE.pings" -mmin -1)"
+{{- end -}}
+
+{{/*
+Takes the seconds to serve on. A Newt with no tunnel, or with old credentials,
+has nothing to serve.
+*/}}
+{{- define "pangolin-sync.newtDrain" -}}
+if test -f "$HEALTH_FILE" && ({{ include "pangolin-sync.newtIsCurrent" . }}); then sleep {{ . }}; fi
 {{- end -}}
 
 {{/*

@@ -73,7 +73,11 @@ spec:
             {{- end }}
           readinessProbe:
             exec:
-              command: [sh, -c, {{ include "pangolin-sync.newtIsConnected" . | quote }}]
+              command:
+                - sh
+                - -c
+                - |
+                  {{- include "pangolin-sync.newtIsConnected" . | nindent 18 }}
             periodSeconds: 5
             timeoutSeconds: 3
             {{- /* Pangolin sends requests to a new tunnel after about 12 s. The next replica must not stop before that. */}}
@@ -88,7 +92,7 @@ spec:
           lifecycle:
             preStop:
               exec:
-                command: [sh, -c, {{ printf "if %s; then sleep %d; fi" (include "pangolin-sync.newtIsConnected" $) . | quote }}]
+                command: [sh, -c, {{ include "pangolin-sync.newtDrain" . | quote }}]
           {{- end }}
           {{- with $newt.resources }}
           resources:

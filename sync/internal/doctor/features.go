@@ -22,7 +22,7 @@ type feature struct {
 func (d Pangolin) features(version pangolin.Version) (features []feature) {
 	if d.Tunnels.Replicas > 0 {
 		features = append(features,
-			feature{check: "newt", name: "--newt-replicas", probe: pangolin.FeatureSites, actions: []string{"createSite", "deleteSite", "getSite"}},
+			feature{check: "newt", name: "--newt-replicas", probe: pangolin.FeatureSites, actions: []string{"createSite", "deleteSite", "getSite", "updateSite"}},
 			feature{check: "newt", name: "deleting a Newt site", probe: pangolin.FeaturePrivate, actions: []string{"listSiteResources"}})
 	}
 	if len(d.Tunnels.Domains) > 0 {

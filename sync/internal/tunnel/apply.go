@@ -88,7 +88,7 @@ func (e *Executor) prepare(ctx context.Context, c *plan.Change) error {
 	case c.Kind == plan.KindDomain:
 		return e.createDomain(ctx, name)
 	case c.Action == plan.Create:
-		return e.createSite(ctx, id.replica, e.Setup.Live.Credentials[id.replica])
+		return e.createSite(ctx, id.replica)
 	case c.Action == plan.Replace:
 		return e.replaceSite(ctx, c.ResourceID, id.replica)
 	case id.retired:

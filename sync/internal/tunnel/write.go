@@ -52,15 +52,12 @@ func (e *Executor) store(ctx context.Context, replica int, credentials Credentia
 	return e.Secret.put(ctx, replica, credentials)
 }
 
-// createSite uses the stored credentials if there are any, because a Newt may
-// already be running with them.
-func (e *Executor) createSite(ctx context.Context, replica int, stored Credentials) error {
-	name, credentials := e.Setup.SiteName(replica), stored
+// createSite never uses stored credentials again. A Newt whose site was deleted
+// stays down until it restarts, and it is new credentials that make it restart.
+func (e *Executor) createSite(ctx context.Context, replica int) error {
+	name, credentials := e.Setup.SiteName(replica), newCredentials()
 	refused := false
 	err := e.repeatCreate(ctx, func() error {
-		if !credentials.complete() {
-			credentials = newCredentials()
-		}
 		if err := e.store(ctx, replica, credentials); err != nil {
 			return err
 		}
@@ -78,14 +75,13 @@ func (e *Executor) createSite(ctx context.Context, replica int, stored Credentia
 			e.Setup.Live.NewtIDs[site.ID], e.Setup.Live.Credentials[replica] = newtID, credentials
 			return nil
 		case newtID == "" && pangolin.Uncertain(createErr):
-			// Pangolin leaves a site with no Newt when another site has the Newt id.
-			credentials = Credentials{}
+			// Pangolin stores the site before its Newt, and cannot add the Newt later.
 			return cmp.Or(e.Client.DeleteSite(ctx, site.ID), createErr)
 		default:
 			return errors.New("something else has just created this site; check that no other cluster has the same --owner")
 		}
 	})
-	if refused && credentials != stored {
+	if refused {
 		return errors.Join(err, e.Secret.remove(ctx, replica))
 	}
 	return err
@@ -102,8 +98,7 @@ func (e *Executor) readSite(ctx context.Context, name string) (site pangolin.Sit
 	return site, newtID, err
 }
 
-// replaceSite replaces a site that has no Newt. The stored Newt id may be what
-// Pangolin refused, so the new site gets new credentials.
+// replaceSite replaces a site that has no Newt.
 func (e *Executor) replaceSite(ctx context.Context, id, replica int) error {
 	if err := e.checkUnused(ctx, id); err != nil {
 		return err
@@ -111,7 +106,7 @@ func (e *Executor) replaceSite(ctx context.Context, id, replica int) error {
 	if err := e.Client.DeleteSite(ctx, id); err != nil {
 		return err
 	}
-	return e.createSite(ctx, replica, Credentials{})
+	return e.createSite(ctx, replica)
 }
 
 func (e *Executor) renameSite(ctx context.Context, id int, name string) error {
