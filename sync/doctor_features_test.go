@@ -37,7 +37,7 @@ func TestDoctorNamesWhatNewtAndDomainsNeed(t *testing.T) {
 	w := newtWorld(t, pangolintest.Options{DeniedActions: pangolintest.NewActions()})
 	w.options.Domains = []string{"apps.example.org"}
 	mentions(t, strings.Join(w.diagnosis(sync.Failed, sync.DiagnoseOptions{As: "nobody"}), "\n"),
-		"--newt-replicas needs createSite, getSite, which", "needs listSiteResources, which", "--domains needs createOrgDomain, getDNSRecords, which",
+		"--newt-replicas needs createSite, getSite, updateSite, which", "needs listSiteResources, which", "--domains needs createOrgDomain, getDNSRecords, which",
 		"may not get secrets (core) named pangolin-system/pangolin-sync-test-newt", "may not create secrets (core) named", "may not patch secrets (core) named")
 
 	forPlan := strings.Join(w.diagnosis(sync.Failed, sync.DiagnoseOptions{As: "nobody", ReadOnly: true}), "\n")
