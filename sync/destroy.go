@@ -32,7 +32,7 @@ func (r run) proposeDestroy(ctx context.Context, ledger state.Ledger) (proposal,
 	if policy.MaxDeletes == (plan.Limit{}) {
 		policy.MaxDeletes, _ = plan.ParseLimit("100%") // a valid constant
 	}
-	all, err := r.planWithNoSources(ctx, org, org.Live(), plan.Policy{Owner: policy.Owner})
+	all, err := r.planWithNoSources(ctx, org, org.Live(), policy)
 	if err != nil {
 		return proposal{}, err
 	}
