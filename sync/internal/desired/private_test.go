@@ -189,3 +189,41 @@ func TestNetworks(t *testing.T) {
 		}
 	}
 }
+
+func TestAPrivateRouteThatCannotBeTranslatedClosesWhatItHad(t *testing.T) {
+	t.Parallel()
+	const toDatabase = "rules: [{backendRefs: [{name: db, port: 80}]}]"
+	for name, c := range map[string]struct {
+		sourceCase
+		closed, private []string
+	}{
+		"a TCPRoute": {sourceCase{
+			objects: onGateway("name: edge", "{name: pg, port: 5432, protocol: TCP}",
+				object("gateway.networking.k8s.io/v1alpha2", "TCPRoute", annotated("app", "private=true"), onEdge+toDatabase)),
+			live: []string{"tcp:5432"},
+		}, []string{"tcp:5432"}, nil},
+		"a mistyped Gateway": {sourceCase{
+			objects: onGateway("name: edge", anyHost, gatewayObject("HTTPRoute", annotated("app", "private=true"), "parentRefs: [{name: egde}], "+appHost+allToWeb)),
+			live:    []string{"app.example.com"},
+		}, []string{"app.example.com"}, []string{privateApp}},
+		"no host": {sourceCase{
+			objects: []string{ingressOn(annotated("app", "private=true"), "")}, live: []string{"app.example.com"},
+		}, []string{"app.example.com"}, nil},
+	} {
+		_, result := c.resolve(t)
+		var closed, private []string
+		for _, w := range result.Wanted {
+			switch {
+			case w.Held && w.Close.Disable:
+				closed = append(closed, w.Key)
+			case w.Kind != plan.KindPrivate:
+				t.Errorf("%s: %s stays open", name, w.Key)
+			case slices.Contains(w.Replaces, "app.example.com"):
+				closed, private = append(closed, "app.example.com"), append(private, w.Key)
+			}
+		}
+		if !slices.Equal(slices.Compact(closed), c.closed) || !slices.Equal(private, c.private) {
+			t.Errorf("%s: closed %q and private %q, want %q and %q", name, closed, private, c.closed, c.private)
+		}
+	}
+}
