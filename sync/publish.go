@@ -53,7 +53,7 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 
 	matching := plan.Match(want.Wanted, live, want.Problems, policy)
 	matching.Narrow(r.options.Hosts)
-	review := r.review(ledger, matching.Unread(), org, sources, tunnels.HasRetiredSiteInUse())
+	review := r.review(ledger, matching.Unread(), r.evidence(org, sources, want), tunnels.HasRetiredSiteInUse())
 	pairs, problems, err := readDetails(ctx, org, review.Pairs)
 	if err != nil {
 		return proposal{}, err
@@ -139,9 +139,15 @@ func (s *Syncer) policy(ledger state.Ledger) plan.Policy {
 	return policy
 }
 
+func (r run) evidence(org *remote.Remote, sources input.Sources, want desired.Result) state.Evidence {
+	return state.Evidence{
+		Row: org.Row, PrivateRow: org.PrivateRow, Sources: sources.Translation.SourcesByID(), Credentials: want.Credentials, APIKey: r.apiKey,
+	}
+}
+
 // review adds what the ledger knows to the pairs.
-func (r run) review(ledger state.Ledger, pairs []plan.Pair, org *remote.Remote, sources input.Sources, readAll bool) state.Review {
-	review := ledger.Review(pairs, state.Evidence{Row: org.Row, PrivateRow: org.PrivateRow, Sources: sources.Translation.SourcesByID(), APIKey: r.apiKey})
+func (r run) review(ledger state.Ledger, pairs []plan.Pair, evidence state.Evidence, readAll bool) state.Review {
+	review := ledger.Review(pairs, evidence)
 	if r.options.Rolling && !r.options.RewriteSecrets && !readAll {
 		return ledger.SkipUnchanged(review, r.options.Audit)
 	}

@@ -53,6 +53,9 @@ func TestSecretsRotateThroughTheLedger(t *testing.T) {
 				w.create(source("password-secret-ref=word", "sticky-session=true"))
 				expect(t, "an edit of something else", w.rewrittenBy(host), [3]bool{})
 
+				w.create(strings.Replace(secret("shop/word", "password=first word"), "annotations:", "labels: {team: shop}, annotations:", 1))
+				expect(t, "a new label on the Secret", w.rewrittenBy(host), [3]bool{})
+
 				w.create(secret("shop/basic", "username=alice", "password=second"))
 				mentions(t, show(w.plan()), "basic auth: set from the Secret shop/basic")
 				expect(t, "a rotation", w.rewrittenBy(host), [3]bool{2: true})

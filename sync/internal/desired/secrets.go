@@ -29,7 +29,11 @@ type Secret struct {
 }
 
 // Credential is the value of a secret. User is for basic auth only.
-type Credential struct{ User, Value string }
+type Credential struct {
+	User, Value string
+	// SecretUID is the UID of the Secret that it is from.
+	SecretUID types.UID
+}
 
 // secret resolves a reference to a Secret in the claim's namespace.
 func (r *resolver) secret(name string, read func(*corev1.Secret) (field string, _ Credential, _ error)) *plan.Secret {
@@ -51,6 +55,7 @@ func (r *resolver) secret(name string, read func(*corev1.Secret) (field string, 
 		r.fail(reason.InvalidSecret, fmt.Errorf("the Secret %s: %w", at, err))
 	}
 	ref := at.String() + "#" + field
+	credential.SecretUID = secret.UID
 	r.credentials[ref] = credential
 	// The version says nothing of the value, so it may be stored and shown.
 	sum := sha256.Sum256([]byte(ref + "\n" + string(secret.UID) + "\n" + secret.ResourceVersion))

@@ -43,17 +43,32 @@ func (e Evidence) digest(content string, sources []string) string {
 	return shortSum(content)
 }
 
-// secretRecords digests the version of each wanted secret with Pangolin's id for
-// the live one. That id changes whenever anyone sets the secret.
-func (e Evidence) secretRecords(wanted *plan.Resource, ref plan.Ref) (records [3]string) {
+// secretRecord says which wanted secret a live one was set from. Both digests
+// cover Pangolin's id for the live one, which changes whenever anyone sets it.
+type secretRecord struct {
+	// version still matches after the API key is replaced.
+	version string
+	// value still matches after an edit that leaves the value alone, such as a new label.
+	value string
+}
+
+// secretRecords returns a record for each wanted secret that the resource has.
+func (e Evidence) secretRecords(wanted *plan.Resource, ref plan.Ref) (records [3]secretRecord) {
 	if ref.Kind == plan.KindPrivate {
 		return records
 	}
 	row := e.Row(ref.ID)
 	for i, id := range []int{row.PasswordID, row.PincodeID, row.HeaderAuthID} {
-		if secret := *wanted.Access.Secrets()[i]; secret != nil && id != 0 {
-			records[i] = shortSum(fmt.Sprint(id, " ", secret.Version))
+		secret := *wanted.Access.Secrets()[i]
+		if secret == nil || id == 0 {
+			continue
 		}
+		// To test a guess against this digest takes the API key and the Secret's
+		// random UID. Neither is in the ledger.
+		credential := e.Credentials[secret.Ref]
+		mac := hmac.New(sha256.New, []byte(e.APIKey))
+		fmt.Fprintf(mac, "%d %q %q %q", id, credential.SecretUID, credential.User, credential.Value)
+		records[i] = secretRecord{version: shortSum(fmt.Sprint(id, " ", secret.Version)), value: shortSum(string(mac.Sum(nil)))}
 	}
 	return records
 }

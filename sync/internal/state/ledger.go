@@ -72,6 +72,8 @@ type entry struct {
 	// Secrets has, for the password, the PIN and basic auth, a digest of
 	// Pangolin's id for it and of the Secret's version.
 	Secrets [3]string `json:"secrets,omitzero"`
+	// Values is the same, with a keyed digest of the value in place of the version.
+	Values [3]string `json:"values,omitzero"`
 }
 
 // LoadLedger reads the owner's ledger. With an error it returns the zero Ledger.

@@ -19,7 +19,9 @@ type Evidence struct {
 	PrivateRow func(id int) *pangolin.PrivateResource
 	// Sources are indexed by their IDs.
 	Sources map[string]*desired.Source
-	// APIKey keeps the values of masked headers from being guessed from a digest.
+	// Credentials has the values of the wanted secrets.
+	Credentials map[string]desired.Credential
+	// APIKey keeps secrets and masked headers from being guessed from a digest.
 	APIKey string
 }
 
@@ -31,23 +33,30 @@ type Review struct {
 	evidence Evidence
 	// contents has the digest of what the plan was made from.
 	contents map[plan.Ref]string
+	// confirmed has the records of the live secrets that are known to be the wanted ones.
+	confirmed map[plan.Ref][3]secretRecord
 	// audited says of each unchanged resource whether it was its turn to be read.
 	audited map[plan.Ref]bool
 }
 
 // Review checks the pairs against the ledger.
 func (l *Ledger) Review(pairs []plan.Pair, evidence Evidence) Review {
-	review := Review{Pairs: slices.Clone(pairs), evidence: evidence, contents: map[plan.Ref]string{}}
+	review := Review{Pairs: slices.Clone(pairs), evidence: evidence, contents: map[plan.Ref]string{}, confirmed: map[plan.Ref][3]secretRecord{}}
 	if !l.Kept() {
 		return review
 	}
 	for i, pair := range pairs {
 		live, wanted := *pair.Live, &pair.Wanted.Resource
 		review.contents[live.Ref()] = evidence.content(wanted, live.Ref())
+		known := l.entry(pair)
+		var confirmed [3]secretRecord
 		for n, record := range evidence.secretRecords(wanted, live.Ref()) {
-			if record != "" && record == l.entry(pair).Secrets[n] {
-				*live.Access.Secrets()[n] = *wanted.Access.Secrets()[n]
+			if record != (secretRecord{}) && (record.version == known.Secrets[n] || record.value == known.Values[n]) {
+				*live.Access.Secrets()[n], confirmed[n] = *wanted.Access.Secrets()[n], record
 			}
+		}
+		if confirmed != [3]secretRecord{} {
+			review.confirmed[live.Ref()] = confirmed
 		}
 		review.Pairs[i].Live = &live
 	}
@@ -151,13 +160,18 @@ func (l *Ledger) record(review Review, p *plan.Plan, live []*plan.Live) {
 func (r Review) inSync(known entry, host plan.Host, change *plan.Change, round int) entry {
 	ref := host.Live.Ref()
 	content, existed := r.contents[ref]
+	for i, record := range r.confirmed[ref] {
+		if record != (secretRecord{}) {
+			known.Secrets[i], known.Values[i] = record.version, record.value
+		}
+	}
 	// The list after the writes may show a dashboard edit that the plan never
 	// saw, so it is trusted only for what this run wrote.
 	if change != nil || !existed {
 		content = r.evidence.content(host.Wanted, ref)
 		for i, record := range r.evidence.secretRecords(host.Wanted, ref) {
 			if !existed || !plan.Equal(*change.Before.Access.Secrets()[i], *change.After.Access.Secrets()[i]) {
-				known.Secrets[i] = record
+				known.Secrets[i], known.Values[i] = record.version, record.value
 			}
 		}
 	}
