@@ -17,13 +17,13 @@ func (w *Wanted) closing() Closing {
 	return Closing{Block: w.Access.Blocked && !w.Access.Dashboard, Disable: !w.Enabled}
 }
 
-// pairForClosing pairs each claim that is to be closed, or is blocked by hand, with
-// the resources of its namespace, because a later check may still hold the host.
+// pairForClosing pairs each claim with the resources of its namespace that may
+// need a change from closeOnly, because a later check may still hold the host.
 // It skips those that are in pairs already.
 func (m *Matching) pairForClosing(c *contest, pairs []*Pair) {
 	for _, w := range c.claims {
 		for _, l := range c.own {
-			if w.closing() == (Closing{}) && !l.blockedByHand() {
+			if w.closing() == (Closing{}) && !l.blockedByHand() && l.Kind != KindPort {
 				continue
 			}
 			namespace := m.marks[l].namespace
@@ -52,8 +52,8 @@ func (m *Matching) closings(pairs []Pair) (changes []Change) {
 	return changes
 }
 
-// closeOnly returns the change that closes a resource and alters nothing else.
-// It returns no change if there is nothing left to close.
+// closeOnly returns the only change that a held resource may get: it is closed, or
+// a port loses a setting that harms other hosts. There may be no such change.
 func closeOnly(w *Wanted, live *Live) []Change {
 	before, after := live.Resource, *withoutBlockByHand(&live.Resource)
 	switch closing := w.closing(); {
@@ -70,11 +70,15 @@ func closeOnly(w *Wanted, live *Live) []Change {
 		after.Access.Blocked = after.Access.Blocked || closing.Block
 	}
 	keepBlockByHand(&before, &after)
+	why := ""
+	if live.Kind == KindPort && after.Enabled && after.StickySession {
+		after.StickySession, why = false, "losing its sticky session, which makes Traefik refuse every route"
+	}
 	if Equal(before, after) {
 		return nil
 	}
 	return []Change{{
 		Action: Update, Kind: live.Kind, Key: live.Key, Sources: w.Sources, Namespace: w.Namespace,
-		Before: &before, After: &after, ResourceID: live.ID, CloseOnly: true,
+		Before: &before, After: &after, ResourceID: live.ID, CloseOnly: true, Why: why,
 	}}
 }

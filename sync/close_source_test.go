@@ -64,5 +64,11 @@ func TestAStickyPortIsRepaired(t *testing.T) {
 		for _, key := range keys {
 			expect(t, "sticky on "+key, must(w.api.Resource(t.Context(), w.id(key)))(t).StickySession, false)
 		}
+
+		w.patch(keys[0], pangolin.Patch{StickySession: new(true)})
+		w.write(portService("shop/a", "TCP", 35432, "public=true", "rolez=x"), portService("shop/b", "UDP", 35353, "public=true"))
+		w.apply("InvalidAnnotation")
+		held := must(w.api.Resource(t.Context(), w.id(keys[0])))(t)
+		expect(t, "a held port is sticky, and enabled", []pangolin.Flag{held.StickySession, held.Enabled}, []pangolin.Flag{false, true})
 	})
 }
