@@ -199,6 +199,9 @@ func (m *model) breach(state, before pangolintest.State, p *plan.Plan) string {
 	for _, was := range before.Resources {
 		now := resourceWithID(state, was.ID)
 		held := slices.ContainsFunc(p.Hosts, func(h plan.Host) bool { return h.State == plan.Held && h.Live != nil && h.Live.ID == was.ID })
+		if held && now != nil && !now.Enabled && m.asksToDisable(p, was.ID) {
+			was.Enabled = false // the one change that a held host may get
+		}
 		if (held || !isModelsOwn(&was)) && !reflect.DeepEqual(now, &was) {
 			return was.NiceID + " is held or foreign, and has changed"
 		}
@@ -215,6 +218,15 @@ func (m *model) breach(state, before pangolintest.State, p *plan.Plan) string {
 		}
 	}
 	return ""
+}
+
+// asksToDisable reports whether a source of the resource's host has enabled=false.
+func (m *model) asksToDisable(p *plan.Plan, id int) bool {
+	return slices.ContainsFunc(p.Hosts, func(h plan.Host) bool {
+		return h.Live != nil && h.Live.ID == id && slices.ContainsFunc(h.Sources, func(source string) bool {
+			return m.sources[strings.TrimPrefix(source, "Ingress/")].Login == "disabled"
+		})
+	})
 }
 
 // welcome reports whether a source admits the visitor, or a resource that is to

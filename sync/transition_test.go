@@ -27,9 +27,9 @@ func TestNeverMoreOpen(t *testing.T) {
 	slow(t)
 	count, err := strconv.Atoi(os.Getenv("TRANSITIONS"))
 	if err != nil {
-		count = 150
+		count = 90
 	}
-	for _, manner := range []pangolintest.Manner{pangolintest.Manner122, pangolintest.Manner118} {
+	for _, manner := range []pangolintest.Manner{pangolintest.Manner122, pangolintest.Manner118, pangolintest.Manner127} {
 		t.Run(manner.String(), func(t *testing.T) {
 			t.Parallel()
 			env := pangolintest.Start(t, pangolintest.Options{
@@ -41,7 +41,9 @@ func TestNeverMoreOpen(t *testing.T) {
 					t.Fatalf("the transition was %+v", tr)
 				}
 			}
-			t.Logf("%d of %d transitions were adoptions that went ahead", adopted, count)
+			if adopted < count/15 {
+				t.Errorf("only %d of %d transitions were adoptions that went ahead", adopted, count)
+			}
 		})
 	}
 }

@@ -73,7 +73,7 @@ func (e *executor) done() []*plan.Change {
 
 func (e *executor) checkListed(c *plan.Change, rows map[string]*pangolin.Row) error {
 	if e.deleted[c.ResourceID] && e.rows[c.ResourceID] != nil {
-		return errors.New("the server accepted the delete, but still lists the resource")
+		return errNotDeleted
 	}
 	if c.Action == plan.Delete {
 		return nil

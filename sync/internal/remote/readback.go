@@ -49,6 +49,22 @@ func (e *executor) readParts(ctx context.Context, t *task, parts steps.Parts) (s
 	return settings, stored, err
 }
 
+var errNotDeleted = errors.New("the server accepted the delete, but still has the resource")
+
+func (e *executor) confirmDeleted(ctx context.Context, id int) error {
+	gone, err := e.readUntil(ctx, func() (bool, error) {
+		_, err := e.client.Resource(ctx, id)
+		if pangolin.NotFound(err) {
+			return true, nil
+		}
+		return false, err
+	})
+	if err == nil && !gone {
+		return errNotDeleted
+	}
+	return err
+}
+
 // readRows runs the [steps.ReadRow] that each of the tasks is at, with one list.
 func (e *executor) readRows(ctx context.Context, tasks []*task) {
 	_, err := e.readUntil(ctx, func() (bool, error) {
@@ -59,7 +75,7 @@ func (e *executor) readRows(ctx context.Context, tasks []*task) {
 		tasks = slices.DeleteFunc(tasks, func(t *task) bool {
 			step, _ := t.Steps[0].(steps.ReadRow)
 			row := rows[t.Change.After.Identifier]
-			if row == nil || t.row != nil && !step.Stored(SecretIDs(t.row), SecretIDs(row)) {
+			if row == nil || step.Key != "" && step.Key != keyOf(row) || t.row != nil && !step.Stored(SecretIDs(t.row), SecretIDs(row)) {
 				return false
 			}
 			t.row = row
@@ -75,7 +91,7 @@ func (e *executor) readRows(ctx context.Context, tasks []*task) {
 		case t.row == nil:
 			e.stepDone(t, errNotListed)
 		default:
-			e.stepDone(t, errNotStored("secret"))
+			e.stepDone(t, errNotStored("change"))
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (e *executor) write(ctx context.Context, t *task, step steps.Step) error {
 	case steps.DeleteTarget:
 		return e.client.DeleteTarget(ctx, step.ID)
 	case steps.Delete:
-		return e.delete(ctx, t)
+		return e.delete(ctx, t, step)
 	default:
 		return fmt.Errorf("internal error: cannot run a step of type %T", step)
 	}
@@ -58,8 +58,12 @@ func (e *executor) patch(ctx context.Context, t *task, step steps.Patch) error {
 	return e.client.UpdateResource(ctx, t.row.ID, patch)
 }
 
-func (e *executor) delete(ctx context.Context, t *task) error {
-	if err := e.client.DeleteResource(ctx, t.row.ID); err != nil {
+func (e *executor) delete(ctx context.Context, t *task, step steps.Delete) error {
+	err := e.client.DeleteResource(ctx, t.row.ID)
+	if err == nil && step.Confirm {
+		err = e.confirmDeleted(ctx, t.row.ID)
+	}
+	if err != nil {
 		return err
 	}
 	e.mu.Lock()

@@ -19,14 +19,14 @@ func AfterRead(read Read, c *plan.Change, live *plan.Live, stored Stored) []Step
 	case live.Identifier != c.Before.Identifier || hasJoiners(&live.Resource):
 		return []Step{Fail{Message: "another owner has joined or adopted it, so it is kept"}}
 	case read.Purpose == ToDeleteNow:
-		return []Step{Delete{}}
+		return []Step{deleteStep(c)}
 	default:
-		return remove(&live.Resource, stored)
+		return remove(c, &live.Resource, stored)
 	}
 }
 
 // remove returns the steps that delete a resource.
-func remove(live *plan.Resource, stored Stored) []Step {
+func remove(c *plan.Change, live *plan.Resource, stored Stored) []Step {
 	switch {
 	case live.Protocol == "udp" && live.Enabled:
 		return append(stopUDPIfAllowed(live, stored), Read{Purpose: ToDeleteNow})
@@ -35,9 +35,11 @@ func remove(live *plan.Resource, stored Stored) []Step {
 		// moment they would admit the visitors whom only the rules refused.
 		return append(blockBeforeDelete(live, stored), Wait{}, Read{Purpose: ToDeleteNow})
 	default:
-		return []Step{Delete{}}
+		return []Step{deleteStep(c)}
 	}
 }
+
+func deleteStep(c *plan.Change) Step { return Delete{Confirm: c.Action == plan.Replace || c.Duplicate} }
 
 func blockBeforeDelete(live *plan.Resource, stored Stored) []Step {
 	if live.Access.Blocked {

@@ -52,12 +52,14 @@ func (r ReadBack) Lost(settings plan.Resource, stored Stored) string {
 	return ""
 }
 
-// ReadRow finds the resource in the list. It fails the task unless the secrets
-// were stored: only the list shows them.
+// ReadRow fails the task unless the list has the resource. Only the list shows
+// its secrets and its key.
 type ReadRow struct {
 	noRequest
 	// Written has the secrets that were set or cleared.
 	Written []SetSecret
+	// Key, if set, is where the resource must be.
+	Key string
 }
 
 // Stored reports whether the written secrets show in their ids. An id changes

@@ -24,6 +24,8 @@ type scheduler struct {
 	removed map[*plan.Change]bool
 	// byKey has all changes, and createsByNamespace those that create a resource.
 	byKey, createsByNamespace map[string][]*plan.Change
+	// hasDeletes has the namespaces that lose a resource.
+	hasDeletes map[string]bool
 }
 
 // Schedule returns the steps of the changes of hosts and ports, in order.
@@ -65,10 +67,13 @@ func Schedule(changes []*plan.Change, org Organisation) []Phase {
 func newScheduler(changes []*plan.Change, org Organisation) *scheduler {
 	s := &scheduler{
 		occupancy: newOccupancy(changes, org.Live), stored: org.Stored, removed: map[*plan.Change]bool{},
-		byKey: map[string][]*plan.Change{}, createsByNamespace: map[string][]*plan.Change{},
+		byKey: map[string][]*plan.Change{}, createsByNamespace: map[string][]*plan.Change{}, hasDeletes: map[string]bool{},
 	}
 	for _, c := range changes {
 		s.byKey[c.Key] = append(s.byKey[c.Key], c)
+	}
+	for _, c := range with(changes, plan.Delete) {
+		s.hasDeletes[c.Namespace] = true
 	}
 	for _, c := range with(changes, plan.Create, plan.Replace) {
 		s.createsByNamespace[c.Namespace] = append(s.createsByNamespace[c.Namespace], c)
@@ -130,7 +135,7 @@ func (s *scheduler) addReplaces(replaces, deletes []*plan.Change) {
 		}
 	}
 	s.addPhase(alone, func(c *plan.Change) Task {
-		return Task{Change: c, Steps: append([]Step{Read{Purpose: ToDelete}}, create(c.After, false)...)}
+		return Task{Change: c, Steps: append([]Step{Read{Purpose: ToDelete}}, s.create(c)...)}
 	})
 
 	doomed := slices.Concat(s.duplicatesInTheWay(entangled, deletes), entangled)
@@ -152,15 +157,25 @@ func (s *scheduler) updateTask(c *plan.Change) Task {
 	}
 	steps := s.requireRoom(c, nil)
 	u := newUpdate(c.Before, c.After, s.stored[c.Ref()])
-	if arrives(c) {
-		steps = append(steps, s.requireSuccessors(c)...)
-		u.decidesForOthers = s.leavesOthersBehind(c)
+	u.othersRelyOnIt = len(s.onKey[c.Before.Key]) > 1
+	if !arrives(c) {
+		return Task{Change: c, Steps: append(steps, u.plan()...)}
 	}
-	return Task{Change: c, Steps: append(steps, u.plan()...)}
+	u.decidesForOthers = s.leavesOthersBehind(c)
+	return Task{Change: c, Steps: slices.Concat(steps, s.requireSuccessors(c), u.plan(), []Step{ReadRow{Key: c.Key}})}
 }
 
 func (s *scheduler) createTask(c *plan.Change) Task {
-	return Task{Change: c, Steps: append(s.requireRoom(c, nil), create(c.After, false)...)}
+	return Task{Change: c, Steps: append(s.requireRoom(c, nil), s.create(c)...)}
+}
+
+// create reads a new resource back at once if a delete in its namespace depends on it.
+func (s *scheduler) create(c *plan.Change) []Step {
+	steps := create(c.After, false)
+	if len(steps) == 1 && s.hasDeletes[c.Namespace] {
+		return append(steps, ReadRow{})
+	}
+	return steps
 }
 
 func (s *scheduler) retryTask(c *plan.Change) Task {

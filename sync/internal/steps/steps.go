@@ -128,7 +128,11 @@ type (
 		Port int
 	}
 	// Delete deletes the resource.
-	Delete struct{ oneRequest }
+	Delete struct {
+		oneRequest
+		// Confirm has the delete read back at once, because another resource takes the key.
+		Confirm bool
+	}
 )
 
 // Patch writes the settings in which To differs from From. It never writes a

@@ -15,6 +15,8 @@ type update struct {
 	// decidesForOthers is set if the resource's access also applies to newer
 	// resources on the key that it is about to leave.
 	decidesForOthers bool
+	// othersRelyOnIt is set if the changes of other resources on its key wait for this one.
+	othersRelyOnIt bool
 	// isNew is set if the resource has never been enabled. A later step does that.
 	isNew bool
 }
@@ -64,7 +66,7 @@ func (u *update) plan() []Step {
 		u.wait()
 	}
 	u.open()
-	if u.isNew {
+	if u.isNew || u.othersRelyOnIt {
 		u.readBack()
 	} else {
 		u.readBackAtEnd()
