@@ -74,7 +74,7 @@ func (w *world) edgeTable() []byte {
 			Services    map[string]any            `json:"services"`
 		} `json:"http"`
 	}
-	response := must(http.Get(w.env.InternalURL + "/api/v1/traefik-config"))(w.t)
+	response := must(http.Get(w.env.InternalURL + "/api/v1/traefik-config"))(w.t) //nolint:bodyclose // it is closed below, which the linter cannot see through must
 	defer response.Body.Close()
 	if err := json.NewDecoder(response.Body).Decode(&table); err != nil {
 		w.t.Fatal(err)

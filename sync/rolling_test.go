@@ -98,11 +98,15 @@ func (w *world) runsQuietly() {
 
 	// 1.18 has no call that gives roles and users together.
 	perHost := map[pangolintest.Manner]int{pangolintest.Manner127: 3, pangolintest.Manner122: 3, pangolintest.Manner118: 4}[w.env.Manner]
-	w.costs("nothing changed", 0, 5+20*perHost)
+	lists := 5
+	if w.env.Manner == pangolintest.Manner127 {
+		lists++ // the redirects
+	}
+	w.costs("nothing changed", 0, lists+20*perHost)
 	w.options.Audit = 0
-	w.costs("nothing changed, with no audit", 0, 5)
+	w.costs("nothing changed, with no audit", 0, lists)
 	w.create(edited("ssl=false", "backend-protocol=https"))
-	w.costs("one edit", 1, 9+perHost) // with two writes, and two reads to check them
+	w.costs("one edit", 1, lists+4+perHost) // with two writes, and two reads to check them
 	w.settled()
 }
 

@@ -53,7 +53,7 @@ func TestTraefikLoadsWhateverIsAccepted(t *testing.T) {
 			t.Fatalf("%d sources were accepted; the generator must give both good and bad ones", created)
 		}
 
-		response := must(http.Get(w.env.InternalURL + "/api/v1/traefik-config"))(t)
+		response := must(http.Get(w.env.InternalURL + "/api/v1/traefik-config"))(t) //nolint:bodyclose // it is closed below, which the linter cannot see through must
 		defer response.Body.Close()
 		var table map[string]map[string]map[string]any
 		if err := json.NewDecoder(response.Body).Decode(&table); err != nil {

@@ -49,6 +49,7 @@ func TestScripts(t *testing.T) {
 				}
 				testscript.Run(t, testscript.Params{
 					Files: []string{script}, Setup: s.setUp, RequireExplicitExec: true, UpdateScripts: os.Getenv("UPDATE") != "",
+					Condition: s.isVersion,
 					Cmds: map[string]func(*testscript.TestScript, bool, []string){
 						"exits": exits, "recode": recode, "replace": replace, "dashboard": s.dashboard, "kubectl": s.runKubectl,
 					},
@@ -78,6 +79,15 @@ func (s *stage) setUp(e *testscript.Env) error {
 	folder, err := filepath.Abs(recipes)
 	e.Setenv("RECIPES", folder)
 	return err
+}
+
+// isVersion is the condition [pangolin:1.18].
+func (s *stage) isVersion(condition string) (bool, error) {
+	version, ok := strings.CutPrefix(condition, "pangolin:")
+	if !ok {
+		return false, fmt.Errorf("unknown condition %q", condition)
+	}
+	return s.env.Manner.String() == version, nil
 }
 
 func (s *stage) runKubectl(ts *testscript.TestScript, _ bool, args []string) {

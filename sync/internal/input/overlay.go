@@ -39,8 +39,8 @@ func (o Overlay) Secrets(ctx context.Context, objects *source.Objects, names []t
 	}
 	for name, manifest := range inFiles {
 		stored := secrets[name].Secret
-		if manifest.Secret != nil && (stored == nil || !maps.EqualFunc(stored.Data, manifest.Secret.Data, bytes.Equal)) {
-			manifest.Secret.ResourceVersion = "" // an exported Secret that was edited still has the old one
+		if manifest.Secret != nil && (stored == nil || !maps.EqualFunc(stored.Data, manifest.Data, bytes.Equal)) {
+			manifest.ResourceVersion = "" // an exported Secret that was edited still has the old one
 			secrets[name] = manifest
 		}
 	}
