@@ -151,6 +151,8 @@ type Host struct {
 	// If Holder is set, it is that owner's resource, which this one has joined.
 	Live   *Live
 	Holder string
+	// Detailed is set if Live is known to have more than Pangolin's list shows.
+	Detailed bool
 }
 
 // Empty reports whether there is nothing to do.

@@ -2,7 +2,6 @@ package sync_test
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -114,8 +113,9 @@ func TestExplainAgreesWithTheStandIn(t *testing.T) {
 				rt.Fatalf("want %s and %v, got:\n%s", want, routed.Backends, printed(t, e, render.Text))
 			}
 			// Whoever gets in with no login must show in status --public too.
-			if want == inspect.Admitted && e.Resource.Live.Enabled && len(e.Resource.WithoutLogin()) == 0 {
-				rt.Fatalf("%s is admitted, and the host is not listed as open:\n%s", netip.MustParseAddr(ip), printed(t, e, render.Text))
+			isDeciding := func(r *inspect.Resource) bool { return r.Live.ID == e.Resource.Live.ID }
+			if want == inspect.Admitted && !slices.ContainsFunc(w.list(sync.ListOptions{Public: true, AllOwners: true}).Resources, isDeciding) {
+				rt.Fatalf("%s is admitted, and the host is not listed as open:\n%s", ip, printed(t, e, render.Text))
 			}
 			seen[want]++
 		}

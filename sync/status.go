@@ -21,6 +21,32 @@ type ListOptions struct {
 	ExpectPublic []string
 }
 
+// Status is [Syncer.Plan], and also reads the details of the hosts that are not in
+// sync. So each host has its true access, also one that is held or unwanted.
+func (s *Syncer) Status(ctx context.Context) (Result, error) {
+	return s.start(ctx, Publish, func(ctx context.Context, r run) (*plan.Plan, error) {
+		proposed, err := r.proposeReadOnly(ctx)
+		if err != nil {
+			return nil, err
+		}
+		hosts := proposed.plan.Hosts
+		var places []int
+		var resources []*inspect.Resource
+		for i, host := range hosts {
+			if host.State != plan.InSync {
+				places, resources = append(places, i), append(resources, &inspect.Resource{Host: host})
+			}
+		}
+		if err := addDetails(ctx, proposed.remote, resources); err != nil {
+			return nil, err
+		}
+		for i, resource := range resources {
+			hosts[places[i]] = resource.Host
+		}
+		return proposed.plan, nil
+	})
+}
+
 // List returns resources with their live access. It reads the details of each,
 // whatever the ledger says. It writes nothing, and needs no cluster.
 func (s *Syncer) List(ctx context.Context, options ListOptions) (*inspect.Listing, error) {
@@ -42,11 +68,21 @@ func (s *Syncer) List(ctx context.Context, options ListOptions) (*inspect.Listin
 
 func (r run) list(ctx context.Context, found survey, options ListOptions) (*inspect.Listing, error) {
 	o := &r.options
-	resources := r.resources(found, func(live *plan.Live) bool {
+	isAskedFor := func(live *plan.Live) bool {
 		owner, namespace := live.Owner()
-		inView := len(o.Namespaces) == 0 || slices.Contains(o.Namespaces, namespace)
-		return o.covers(live.Key) && (options.AllOwners || owner == o.Owner && inView)
+		inNamespaces := len(o.Namespaces) == 0 || slices.Contains(o.Namespaces, namespace)
+		return o.covers(live.Key) && (options.AllOwners || owner == o.Owner && inNamespaces)
+	}
+	deciders := inspect.DisabledDeciders(found.remote.Live())
+	resources := r.resources(found, func(live *plan.Live) bool {
+		served := deciders[live.Ref()]
+		return isAskedFor(live) || options.Public && served != nil && isAskedFor(served)
 	})
+	for _, resource := range resources {
+		if resource.Live != nil && deciders[resource.Live.Ref()] != nil {
+			resource.DecidesFor = deciders[resource.Live.Ref()].ID
+		}
+	}
 	if err := addDetails(ctx, found.remote, resources); err != nil {
 		return nil, err
 	}

@@ -1,12 +1,14 @@
 package sync_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/pangolinsync/pangolin-sync/internal/inspect"
 	"github.com/pangolinsync/pangolin-sync/pangolin/pangolintest"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/plan/render"
 	"github.com/pangolinsync/pangolin-sync/sync"
 )
 
@@ -66,6 +68,40 @@ func TestStatusListsWhatHasNoLogin(t *testing.T) {
 		expect(t, "everything", len(w.list(sync.ListOptions{AllOwners: true}).Resources), 10)
 		theirs := w.only(guarded("theirs")).list(sync.ListOptions{AllOwners: true})
 		expect(t, "one host", []any{len(theirs.Resources), theirs.Resources[0].Owner, theirs.Problems}, []any{1, "other", []plan.Problem{}})
+	})
+}
+
+func TestStatusHasTheTrueAccessOfHeldAndUnwantedHosts(t *testing.T) {
+	t.Parallel()
+	inFiles(t, func(t *testing.T, w *world) {
+		w.write(ingress("shop/held", guarded("held")), ingress("shop/gone", guarded("gone"), "sso=false", "allow-source-range=192.0.2.0/24"),
+			ingress("shop/open", guarded("open"), "sso=false"))
+		w.apply()
+		w.options.Prune = false
+		w.write(ingress("shop/held", guarded("held"), "block-access=true", "rolez=x"))
+		w.apply("InvalidAnnotation")
+
+		var out strings.Builder
+		if err := (render.Printer{Out: &out}).Status(must(w.syncer().Status(t.Context()))(t).Plan); err != nil {
+			t.Fatal(err)
+		}
+		mentions(t, out.String(), "blocked (otherwise SSO)", "no login, only from 192.0.2.0/24", "PUBLIC  ")
+	})
+}
+
+func TestAnAuditSeesADisabledResourceThatOpensOurHost(t *testing.T) {
+	t.Parallel()
+	w := filesWorld(t, pangolintest.Start(t, pangolintest.Options{}))
+	w.env.Server.Edit(func(state *pangolintest.State) {
+		state.Resources = []pangolintest.Resource{{NiceID: "old", Mode: "http", FullDomain: "old.example.com"}}
+	})
+	w.write(ingress("shop/web", guarded("web")))
+	w.apply()
+	id := w.id(guarded("web"))
+	w.env.Server.Edit(func(state *pangolintest.State) { state.Resources[0].FullDomain = guarded("web") })
+	expect(t, "admitted", w.env.Admits(t, guarded("web"), pangolintest.Visitor{}), true)
+	expect(t, "open", waysIn(w.list(sync.ListOptions{Public: true})), map[string]string{
+		guarded("web"): fmt.Sprintf("no login is set (it is disabled, but decides who reaches resource %d)", id),
 	})
 }
 

@@ -91,7 +91,7 @@ func (r run) proposeReadOnly(ctx context.Context) (proposal, error) {
 func (r run) resources(found survey, keep func(*plan.Live) bool) (resources []*inspect.Resource) {
 	planned := map[plan.Ref]bool{}
 	for _, host := range found.plan.Hosts {
-		resource := &inspect.Resource{Host: host, Owner: r.options.Owner}
+		resource := &inspect.Resource{Host: host, Owner: cmp.Or(host.Holder, r.options.Owner)}
 		if host.Live != nil {
 			planned[host.Live.Ref()] = true
 			// A plan skips the details of the others, or reads only some.

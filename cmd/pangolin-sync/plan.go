@@ -43,7 +43,7 @@ func (a *app) plan() *cobra.Command {
 			if a.settings.WithCluster && out != "" {
 				return errors.New("a plan made with --with-cluster cannot be applied, so it cannot be saved; remove --out")
 			}
-			p, err := a.makePlan(cmd.Context(), syncer)
+			p, err := a.makePlan(cmd.Context(), func(ctx context.Context) (sync.Result, error) { return syncer.Plan(ctx, sync.Publish) })
 			if err != nil {
 				return err
 			}
@@ -63,8 +63,8 @@ func (a *app) plan() *cobra.Command {
 }
 
 // makePlan plans, and sets the exit code for the plan's problems.
-func (a *app) makePlan(ctx context.Context, syncer *sync.Syncer) (*plan.Plan, error) {
-	result, err := syncer.Plan(ctx, sync.Publish)
+func (a *app) makePlan(ctx context.Context, run func(context.Context) (sync.Result, error)) (*plan.Plan, error) {
+	result, err := run(ctx)
 	if err != nil {
 		return nil, err
 	}

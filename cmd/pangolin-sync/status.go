@@ -16,9 +16,8 @@ func (a *app) status() *cobra.Command {
 		Short: "List each host with its access, site and health",
 		Long: `List each host with its source, access, site and health, and whether it is in sync.
 
-Access is as Pangolin has it now. For a host that is held or unwanted only the
-login methods are read, not its rules or roles. With --public or --all-owners,
-every resource is read in full, and no cluster is needed.`,
+Access is as Pangolin has it now. With --public or --all-owners, no cluster is
+needed, and every resource is read in full, whatever --refresh says.`,
 		Example: `  pangolin-sync status
   pangolin-sync status -n shop -o json
 
@@ -37,7 +36,7 @@ every resource is read in full, and no cluster is needed.`,
 			case options.Public || options.AllOwners:
 				return a.printListing(cmd, syncer, options)
 			}
-			p, err := a.makePlan(cmd.Context(), syncer)
+			p, err := a.makePlan(cmd.Context(), syncer.Status)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,9 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pangolinsync/pangolin-sync/internal/mark"
@@ -19,8 +21,9 @@ type Resource struct {
 	plan.Host
 	// Owner is empty for a resource that was made by hand.
 	Owner string
-	// Detailed is set if Live has more than Pangolin's list shows.
-	Detailed bool
+	// DecidesFor is set on a disabled resource that still decides who reaches an
+	// enabled one. It is the id of that one.
+	DecidesFor int
 	// ClientCertificates is set if visitors need one, on top of any login.
 	ClientCertificates bool
 	// Redirects has the names of the enabled redirects on the host.
@@ -52,6 +55,15 @@ func (r *Resource) Current() *plan.Resource {
 // errs towards too many, because it ignores deny rules that cover only some visitors.
 func (r *Resource) WithoutLogin() (ways []string) {
 	current := r.Current()
+	if r.DecidesFor != 0 && !current.Enabled {
+		asEnabled := *r
+		asEnabled.Live = new(*r.Live)
+		asEnabled.Live.Enabled, asEnabled.Detailed = true, true
+		for _, way := range asEnabled.WithoutLogin() {
+			ways = append(ways, fmt.Sprintf("%s (it is disabled, but decides who reaches resource %d)", way, r.DecidesFor))
+		}
+		return ways
+	}
 	switch {
 	case current == nil || current.Closed() || r.ClientCertificates:
 		return nil
@@ -96,4 +108,29 @@ func reachableRules(rules []plan.Rule) (reachable []plan.Rule, restDenied bool) 
 		}
 	}
 	return rules, false
+}
+
+// DisabledDeciders finds the disabled resources that still decide who gets in,
+// and the enabled resource that each decides for. Pangolin takes a host's access
+// from its oldest resource, also if the route is a newer one's or a wildcard's.
+func DisabledDeciders(live []*plan.Live) map[plan.Ref]*plan.Live {
+	oldest, enabled := map[string]*plan.Live{}, map[string]*plan.Live{}
+	for _, resource := range slices.SortedFunc(slices.Values(live), func(a, b *plan.Live) int { return b.ID - a.ID }) {
+		if resource.Kind != plan.KindHost {
+			continue
+		}
+		oldest[resource.Key] = resource
+		if resource.Enabled {
+			enabled[resource.Key] = resource
+		}
+	}
+	deciders := map[plan.Ref]*plan.Live{}
+	for key, resource := range oldest {
+		_, parent, _ := strings.Cut(key, ".")
+		served := cmp.Or(enabled[key], enabled["*."+parent])
+		if !resource.Enabled && served != nil {
+			deciders[resource.Ref()] = served
+		}
+	}
+	return deciders
 }

@@ -75,7 +75,7 @@ func statusOf(host plan.Host) hostStatus {
 	status.Access, status.Public = access(resource), resource.Public()
 	if !resource.Enabled {
 		status.Access = closedBy(resource, "disabled")
-	} else if status.Public && isHost(resource) && host.Wanted == nil {
+	} else if status.Public && isHost(resource) && host.Wanted == nil && !host.Detailed {
 		status.Access += " (rules not read)"
 	}
 	if resource.Private != nil {
