@@ -53,13 +53,9 @@ func BenchmarkOwnCost(b *testing.B) {
 // Pangolin, with the least that the server could be asked to do.
 func BenchmarkAgainstTheFloor(b *testing.B) {
 	const hosts = 200
-	env := &pangolintest.Env{URL: os.Getenv("PANGOLIN_TEST_URL"), Org: os.Getenv("PANGOLIN_TEST_ORG"),
-		Key: os.Getenv("PANGOLIN_TEST_KEY"), Sites: strings.Split(os.Getenv("PANGOLIN_TEST_SITE"), ",")}
-	if env.URL == "" {
+	env := emptyLiveEnv(b)
+	if env == nil {
 		b.Skip("needs a live Pangolin; see docs/development.md")
-	}
-	if len(newWorld(b, env).rows()) > 0 {
-		b.Fatalf("the organisation %s has resources, and this deletes all that it finds; give it an empty one", env.Org)
 	}
 	binary, totals := buildBinary(b), map[string]float64{}
 	for b.Loop() {
@@ -78,6 +74,19 @@ func BenchmarkAgainstTheFloor(b *testing.B) {
 		b.ReportMetric(total/float64(b.N), unit)
 	}
 	b.ReportMetric(totals["first-s"]/totals["floor-s"], "first/floor")
+}
+
+// emptyLiveEnv returns nil if no live Pangolin is configured.
+func emptyLiveEnv(b *testing.B) *pangolintest.Env {
+	env := &pangolintest.Env{URL: os.Getenv("PANGOLIN_TEST_URL"), Org: os.Getenv("PANGOLIN_TEST_ORG"),
+		Key: os.Getenv("PANGOLIN_TEST_KEY"), Sites: strings.Split(os.Getenv("PANGOLIN_TEST_SITE"), ",")}
+	if env.URL == "" {
+		return nil
+	}
+	if len(newWorld(b, env).rows()) > 0 {
+		b.Fatalf("the organisation %s has resources, and this deletes all that it finds; give it an empty one", env.Org)
+	}
+	return env
 }
 
 // floor creates the fleet's resources by bare blueprints of 25, with no labels.

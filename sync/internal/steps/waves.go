@@ -16,7 +16,7 @@ const (
 	waveRequests = 70
 	// MaxUnsentRequests limits how many requests the waves that have started
 	// may still have to send. With more, a wave would queue after its wait.
-	MaxUnsentRequests = 250
+	MaxUnsentRequests = 330
 )
 
 // inWaves puts the tasks that cause no outage in one wave, and the others in small ones.
