@@ -137,6 +137,7 @@ func (m *Matching) comparable(pair *Pair) (before, after *Resource) {
 	if sameRuleOrder(before.Access.Rules, after.Access.Rules) {
 		after.Access.Rules = before.Access.Rules
 	}
+	keepDashboardSettings(before, after)
 	keepBlockByHand(before, after)
 	return before, after
 }

@@ -37,6 +37,16 @@ type Resource struct {
 	HostHeader    string   `json:"hostHeader,omitempty"`
 	TLSServerName string   `json:"tlsServerName,omitempty"`
 	Headers       []Header `json:"headers,omitempty"`
+
+	// The next five are left as they are in Pangolin, unless a source sets or has set them.
+	// Maintenance is "forced", "automatic" (while no target is healthy) or empty.
+	Maintenance        string   `json:"maintenance,omitempty"`
+	MaintenanceTitle   string   `json:"maintenanceTitle,omitempty"`
+	MaintenanceMessage string   `json:"maintenanceMessage,omitempty"`
+	ResponseHeaders    []Header `json:"responseHeaders,omitempty"`
+	// LoadBalancing is empty for Pangolin's default, which is "wrr".
+	LoadBalancing string `json:"loadBalancing,omitempty"`
+
 	// ProxyProtocol is the PROXY protocol version sent to targets, or 0.
 	ProxyProtocol int      `json:"proxyProtocol,omitempty"`
 	Access        Access   `json:"access"`
@@ -86,6 +96,11 @@ type HealthCheck struct {
 	FollowRedirects   bool     `json:"followRedirects"`
 	TLSServerName     string   `json:"tlsServerName,omitempty"`
 	Headers           []Header `json:"headers,omitempty"`
+	// The thresholds are how many checks in a row change the health. They are 0 for
+	// Pangolin's default, which is 1. Like [Resource.Maintenance], they are left as
+	// they are unless a source sets or has set them.
+	HealthyThreshold   int `json:"healthyThreshold,omitempty"`
+	UnhealthyThreshold int `json:"unhealthyThreshold,omitempty"`
 }
 
 // Header is a request header. It prints and marshals with the value masked
@@ -129,6 +144,7 @@ func (r *Resource) MaskedValues() (values []string) {
 		}
 	}
 	add(r.Headers)
+	add(r.ResponseHeaders)
 	for _, t := range r.Targets {
 		if t.Health != nil {
 			add(t.Health.Headers)

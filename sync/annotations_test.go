@@ -113,6 +113,9 @@ func TestEveryKeyHasACase(t *testing.T) {
 	tested := map[string]func(*testing.T){
 		"expose": TestExposeKey, "access": TestAccessLeftToTheDashboard,
 		"host": TestAServiceIsPublishedAsAHost, "port": TestAServiceIsPublishedAsAHost,
+		"maintenance": TestOptionalSettings, "maintenance-title": TestOptionalSettings, "maintenance-message": TestOptionalSettings,
+		"response-headers": TestOptionalSettings, "load-balancing": TestOptionalSettings,
+		"healthcheck-healthy-threshold": TestHealthThresholds, "healthcheck-unhealthy-threshold": TestHealthThresholds,
 		"public": TestPortKeys, "proxy-port": TestPortKeys, "proxy-protocol": TestPortKeys,
 		"private": TestValidatePrivateSources, "alias": TestValidatePrivateSources, "machines": TestValidatePrivateSources,
 		"share-with": TestBothSidesMustAgreeToShare, "join": TestBothSidesMustAgreeToShare, "drain": TestTheLastEnabledTargetStays,

@@ -19,6 +19,7 @@ const (
 	byHand      = "blocked by hand"
 	staysClosed = "stays closed after unblock"
 	sharedWith  = "shared with "
+	sets        = "sets "
 
 	// maxNameLength is Pangolin's limit, in UTF-16 code units.
 	maxNameLength = 255
@@ -45,6 +46,9 @@ type Name struct {
 	Temporary   Temporary
 	// SharedWith lists the owners that may add targets.
 	SharedWith []string
+	// Sets lists the optional settings that the source gives, by their annotations.
+	// The others of that kind belong to the dashboard.
+	Sets []string
 }
 
 // Parse splits a name. It skips marks that it does not know.
@@ -66,6 +70,8 @@ func Parse(name string) Name {
 			n.Temporary = Temporary(mark)
 		case strings.HasPrefix(mark, sharedWith):
 			n.SharedWith = strings.Split(strings.TrimPrefix(mark, sharedWith), ", ")
+		case strings.HasPrefix(mark, sets):
+			n.Sets = strings.Split(strings.TrimPrefix(mark, sets), ", ")
 		}
 	}
 	return n
@@ -85,6 +91,9 @@ func (n Name) String() string {
 	}
 	if len(n.SharedWith) > 0 {
 		marks = append(marks, sharedWith+strings.Join(n.SharedWith, ", "))
+	}
+	if len(n.Sets) > 0 {
+		marks = append(marks, sets+strings.Join(n.Sets, ", "))
 	}
 	if len(marks) == 0 {
 		return n.Text

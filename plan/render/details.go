@@ -36,7 +36,7 @@ func newResourceLines(r *plan.Resource) []line {
 			lines = append(lines, line{text: s.name + ": " + s.value})
 		}
 	}
-	for _, it := range slices.Concat(ruleItems(&r.Access), headerItems(r.Headers), targetItems(r, r)) {
+	for _, it := range slices.Concat(ruleItems(&r.Access), headerItems(r), targetItems(r, r)) {
 		if it.brief != "" {
 			lines = append(lines, line{text: it.brief, color: it.color})
 		}
@@ -50,7 +50,7 @@ func updateLines(before, after *plan.Resource) []line {
 		secretLines(&before.Access, &after.Access),
 		settingLines(before, after),
 		ruleLines(&before.Access, &after.Access),
-		listLines(headerItems(before.Headers), headerItems(after.Headers)),
+		listLines(headerItems(before), headerItems(after)),
 		listLines(targetItems(before, after), targetItems(after, before)))
 }
 
@@ -96,6 +96,10 @@ func settings(r *plan.Resource) []setting {
 		{"sticky-session", strconv.FormatBool(r.StickySession)},
 		{"set-host-header", r.HostHeader},
 		{"tls-server-name", r.TLSServerName},
+		{"maintenance", r.Maintenance},
+		{"maintenance-title", r.MaintenanceTitle},
+		{"maintenance-message", r.MaintenanceMessage},
+		{"load-balancing", r.LoadBalancing},
 		{"proxy-protocol", number(r.ProxyProtocol)},
 		{"skip-to-idp-id", number(r.Access.SkipToIdP)},
 		{"post-auth-path", r.Access.PostAuthPath},
@@ -147,10 +151,14 @@ func without(all, others []item) (rest []item) {
 	return rest
 }
 
-func headerItems(headers []plan.Header) (items []item) {
-	for _, h := range headers {
-		shown := fmt.Sprint("header ", h)
-		items = append(items, item{brief: shown, full: shown, hidden: h.Value})
+func headerItems(r *plan.Resource) (items []item) {
+	add := func(kind string, headers []plan.Header) {
+		for _, h := range headers {
+			shown := fmt.Sprint(kind, " ", h)
+			items = append(items, item{brief: shown, full: shown, hidden: h.Value})
+		}
 	}
+	add("header", r.Headers)
+	add("response header", r.ResponseHeaders)
 	return items
 }

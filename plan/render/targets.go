@@ -42,6 +42,9 @@ func notesOf(t plan.Target) (notes string) {
 	} else if h != nil {
 		notes += fmt.Sprintf(", checked at %s every %ds", h.Path, h.Interval)
 	}
+	if h := t.Health; h != nil && h.HealthyThreshold+h.UnhealthyThreshold > 0 {
+		notes += fmt.Sprintf(", healthy after %d and unhealthy after %d", max(h.HealthyThreshold, 1), max(h.UnhealthyThreshold, 1))
+	}
 	if t.Joiner != "" {
 		notes += ", joined by " + t.Joiner
 	}

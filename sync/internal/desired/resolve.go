@@ -18,6 +18,8 @@ import (
 // Needs is what must be read before claims can be resolved.
 type Needs struct {
 	Roles, Users bool
+	// Version is set when a source asks for what only newer servers have.
+	Version bool
 	// Private is set when a source or a network asks for a private resource.
 	Private, Machines bool
 	Secrets           []types.NamespacedName
@@ -32,6 +34,8 @@ type Organisation struct {
 	Roles    []pangolin.Role
 	Users    []pangolin.User
 	Machines []pangolin.Machine
+	// Version is set if [Needs] asks for it.
+	Version pangolin.Version
 	// Live has every resource, as Pangolin's list shows it.
 	Live   []*plan.Live
 	Denied Denied
@@ -63,6 +67,7 @@ func (t *Translation) Needs() Needs {
 	var needs Needs
 	for _, c := range t.claims {
 		s := c.settings()
+		needs.Version = needs.Version || !c.held() && len(c.newerFeatures()) > 0
 		if c.held() || s.Dashboard() {
 			continue
 		}
@@ -126,6 +131,8 @@ func (r *resolver) draft() *draft {
 	if !r.held() {
 		d.resource = r.resource()
 		r.share(d)
+		r.setOptional(&d.resource)
+		r.checkVersion()
 	}
 	d.held = r.held()
 	for _, one := range r.requests {

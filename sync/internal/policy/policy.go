@@ -70,6 +70,9 @@ func New(config Config) (*Policy, error) {
 	}
 	for i, deny := range config.Deny {
 		rule, err := annotation.ParseRule(plan.Deny, deny.Match, deny.Value)
+		if rule.Match == "method" {
+			err = errors.New("a method cannot be denied here, because servers before 1.24 would refuse it for every host")
+		}
 		if err != nil {
 			faults = append(faults, fmt.Errorf("policy.deny[%d]: %w; write an entry like {match: cidr, value: 198.51.100.0/24}", i, err))
 		} else if !slices.Contains(p.deny, rule) {

@@ -66,6 +66,7 @@ func entryTarget(t plan.Target) pangolin.EntryTarget {
 		target.HealthCheck = &pangolin.EntryHealth{
 			Mode: h.Mode, Scheme: h.Scheme, Hostname: h.Host, Port: h.Port, Path: h.Path, Method: h.Method,
 			Interval: h.Interval, UnhealthyInterval: h.UnhealthyInterval, Timeout: h.Timeout, Status: h.Status, FollowRedirects: h.FollowRedirects,
+			HealthyThreshold: h.HealthyThreshold, UnhealthyThreshold: h.UnhealthyThreshold,
 		}
 	}
 	return target

@@ -158,6 +158,7 @@ func (r *Remote) targetOf(t *pangolin.Target, host bool) plan.Target {
 			Mode: h.Mode, Scheme: h.Scheme, Host: h.Hostname, Port: h.Port, Path: h.Path, Method: h.Method,
 			Interval: h.Interval, UnhealthyInterval: h.UnhealthyInterval, Timeout: h.Timeout, Status: h.Status,
 			FollowRedirects: bool(h.FollowRedirects), TLSServerName: h.TLSServerName, Headers: headersOf(headers),
+			HealthyThreshold: unlessDefault(h.HealthyThreshold, 1), UnhealthyThreshold: unlessDefault(h.UnhealthyThreshold, 1),
 		}
 	}
 	return target
@@ -173,6 +174,7 @@ func (r *Remote) apiTarget(id int, t plan.Target) pangolin.Target {
 			Checked: true, Mode: h.Mode, Scheme: h.Scheme, Hostname: h.Host, Port: h.Port, Path: h.Path, Method: h.Method,
 			Interval: h.Interval, UnhealthyInterval: h.UnhealthyInterval, Timeout: h.Timeout, Status: h.Status,
 			FollowRedirects: pangolin.Flag(h.FollowRedirects), TLSServerName: h.TLSServerName, Headers: apiHeaders(h.Headers),
+			HealthyThreshold: max(h.HealthyThreshold, 1), UnhealthyThreshold: max(h.UnhealthyThreshold, 1),
 		}
 	}
 	target.Headers = append(target.Headers, targetMarks(t)...)

@@ -13,6 +13,9 @@ import (
 
 var errNotListed = errors.New("the server accepted it, but does not list it")
 
+var errNoMaintenance = unsupportedError{errors.New("the server did not store the maintenance page, which needs a paid edition of Pangolin, " +
+	"so visitors do not see it; remove the maintenance annotations, and use block-access to close the host")}
+
 func errNotStored(part string) error {
 	return fmt.Errorf("the server accepted the %s, but shows something else; the next plan shows the difference", part)
 }
@@ -24,10 +27,13 @@ func (e *executor) readBack(ctx context.Context, t *task, step steps.ReadBack) e
 		lost = step.Lost(settings, stored)
 		return lost == "", err
 	})
-	if err == nil && lost != "" {
-		return errNotStored(lost)
+	switch {
+	case err != nil || lost == "":
+		return err
+	case step.OnlyMaintenance:
+		return errNoMaintenance
 	}
-	return err
+	return errNotStored(lost)
 }
 
 func (e *executor) readParts(ctx context.Context, t *task, parts steps.Parts) (settings plan.Resource, stored steps.Stored, err error) {

@@ -20,7 +20,9 @@ import (
 type Options struct {
 	// Roles and Users have those lists read, for sources that name any.
 	Roles, Users bool
-	Concurrency  int
+	// Version has the server's version worked out, for sources that need a newer one.
+	Version     bool
+	Concurrency int
 	// Progress hears of long work. It is called from one goroutine at a time.
 	Progress func(task string, done, total int)
 }
@@ -32,6 +34,8 @@ type Remote struct {
 	Roles    []pangolin.Role
 	Users    []pangolin.User
 	Machines []pangolin.Machine
+	// Version is zero unless the options ask for it.
+	Version pangolin.Version
 
 	client    *pangolin.Client
 	options   Options
@@ -63,6 +67,9 @@ func Read(ctx context.Context, client *pangolin.Client, options Options) (*Remot
 	}
 	if options.Users {
 		group.Go(func() (err error) { r.Users, err = client.Users(ctx); return err })
+	}
+	if options.Version {
+		group.Go(func() (err error) { r.Version, err = client.GuessVersion(ctx, nil); return err })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

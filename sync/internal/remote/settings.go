@@ -1,6 +1,8 @@
 package remote
 
 import (
+	"cmp"
+
 	"github.com/pangolinsync/pangolin-sync/pangolin"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
@@ -22,6 +24,11 @@ func settings(r *plan.Resource, reply *pangolin.Resource, patch *pangolin.Patch)
 		nullable(&r.HostHeader, reply.SetHostHeader, &patch.SetHostHeader),
 		nullable(&r.TLSServerName, reply.TLSServerName, &patch.TLSServerName),
 		headers(&r.Headers, reply.Headers, &patch.Headers),
+		headers(&r.ResponseHeaders, reply.ResponseHeaders.Value, &patch.ResponseHeaders),
+		withDefault(&r.LoadBalancing, reply.LoadBalancing.Value, &patch.LoadBalancing, "wrr"),
+		maintenance(&r.Maintenance, reply, patch),
+		nullable(&r.MaintenanceTitle, reply.MaintenanceTitle, &patch.MaintenanceTitle),
+		nullable(&r.MaintenanceMessage, reply.MaintenanceMessage, &patch.MaintenanceMessage),
 		plain(&r.Access.Blocked, bool(reply.BlockAccess), &patch.BlockAccess),
 		plain(&r.Access.SSO, bool(reply.SSO), &patch.SSO),
 		plain(&r.Access.WhitelistEnabled, bool(reply.WhitelistEnabled), &patch.WhitelistEnabled),
@@ -50,6 +57,30 @@ func nullable[T comparable](model *T, reply T, patch **pangolin.Nullable[T]) set
 
 func headers(model *[]plan.Header, reply pangolin.Headers, patch **pangolin.Headers) setting {
 	return setting{*model, func() { *model = headersOf(reply) }, func() { *patch = new(apiHeaders(*model)) }}
+}
+
+// withDefault is for a setting whose default is the zero value in the model.
+func withDefault[T comparable](model *T, reply T, patch **T, byDefault T) setting {
+	return setting{*model, func() { *model = unlessDefault(reply, byDefault) }, func() { *patch = new(cmp.Or(*model, byDefault)) }}
+}
+
+func unlessDefault[T comparable](value, byDefault T) (result T) {
+	if value == byDefault {
+		return result
+	}
+	return value
+}
+
+// maintenance is one word in the model, and a switch and a type in Pangolin.
+func maintenance(model *string, reply *pangolin.Resource, patch *pangolin.Patch) setting {
+	read := func() {
+		*model = ""
+		if reply.Maintenance {
+			*model = cmp.Or(reply.MaintenanceType, "forced")
+		}
+	}
+	write := func() { patch.Maintenance, patch.MaintenanceType = new(*model != ""), new(cmp.Or(*model, "forced")) }
+	return setting{*model, read, write}
 }
 
 // proxyProtocol is one number in the model, and a switch and a version in Pangolin.

@@ -33,6 +33,7 @@ func otherValues() map[string]any {
 		"Access.Password": (*plan.Secret)(nil), "Access.Pincode": (*plan.Secret)(nil), "Access.BasicAuth": (*plan.Secret)(nil),
 		"Access.Rules.Action": plan.Pass, "Access.Rules.Match": "path", "Access.Rules.Value": "192.0.2.2",
 		"Targets.Site": "edge2", "Targets.Scheme": "https", "Targets.Route.Match": "exact", "Targets.Route.RewriteType": "exact",
+		"Maintenance": "automatic", "LoadBalancing": "hrw",
 		"Targets.Health.Mode": "tcp", "Targets.Health.Scheme": "https", "Targets.Health.Method": "HEAD",
 	}
 }
@@ -41,6 +42,8 @@ func fullHost(users []pangolin.User) *plan.Resource {
 	r := plan.ResourceAt("app.example.com")
 	r.Name, r.Enabled, r.SSL, r.HostHeader, r.TLSServerName = "app", true, true, "app.internal", "app.internal"
 	r.Headers = []plan.Header{{Name: "X-Team", Value: "shop"}}
+	r.Maintenance, r.MaintenanceTitle, r.MaintenanceMessage = "forced", "Closed", "Back soon"
+	r.ResponseHeaders, r.LoadBalancing = []plan.Header{{Name: "X-Frame-Options", Value: "DENY"}}, "p2c"
 	r.Access = plan.Access{
 		SSO: true, Roles: []string{"Member"}, Users: []plan.User{{ID: users[0].ID, Name: users[0].Username}}, PostAuthPath: "/home",
 		WhitelistEnabled: true, Whitelist: []string{"ann@example.com"}, Password: &plan.Secret{}, Pincode: &plan.Secret{}, BasicAuth: &plan.Secret{},
@@ -50,6 +53,7 @@ func fullHost(users []pangolin.User) *plan.Resource {
 		Site: "edge", Scheme: "http", Host: "web.internal", Port: 80,
 		Route: plan.Route{Path: "/a", Match: "prefix", Rewrite: "/b", RewriteType: "prefix", Priority: 200},
 		Health: &plan.HealthCheck{Mode: "http", Scheme: "http", Host: "web.internal", Port: 80, Path: "/healthz", Method: "GET",
+			HealthyThreshold: 2, UnhealthyThreshold: 3,
 			Interval: 30, UnhealthyInterval: 30, Timeout: 5, Status: 200, TLSServerName: "web.internal", Headers: []plan.Header{{Name: "X-Probe", Value: "1"}}},
 	}}
 	return &r
@@ -65,7 +69,7 @@ func fullPort([]pangolin.User) *plan.Resource {
 // turn. A new field fails here until it is connected in settings.go or model.go.
 func TestEverySettingIsReadWrittenAndCompared(t *testing.T) {
 	t.Parallel()
-	env := pangolintest.Start(t, pangolintest.Options{Paid: true})
+	env := pangolintest.Start(t, pangolintest.Options{Paid: true, Manner: pangolintest.Manner127})
 	client, err := pangolin.New(pangolin.Config{BaseURL: env.URL, Org: env.Org, Key: env.Key, RetryWait: time.Microsecond})
 	if err != nil {
 		t.Fatal(err)

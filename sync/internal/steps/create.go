@@ -76,5 +76,5 @@ func complete(live *plan.Live, wanted *plan.Resource, stored Stored) []Step {
 	if wanted.Enabled {
 		steps = append(steps, Patch{From: disabled, To: *wanted}) // the list at the end of the run reads this back
 	}
-	return steps
+	return append(steps, checkMaintenance(&started, wanted)...)
 }

@@ -19,6 +19,8 @@ type ReadBack struct {
 	// Want has its lists even where their switch is off.
 	Want    plan.Resource
 	Sharing Sharing
+	// OnlyMaintenance checks the maintenance page, which no other ReadBack does.
+	OnlyMaintenance bool
 }
 
 func (r ReadBack) requests() int {
@@ -36,6 +38,10 @@ func (r ReadBack) Lost(settings plan.Resource, stored Stored) string {
 	want := &r.Want.Access
 	sameID := func(a, b plan.User) bool { return a.ID == b.ID }
 	switch {
+	case r.OnlyMaintenance && maintenanceOf(&r.Want) != maintenanceOf(&settings):
+		return "maintenance page"
+	case r.OnlyMaintenance:
+		return ""
 	case r.Parts.Settings && !sameSettings(r.Want, settings):
 		return "settings"
 	case r.Parts.Targets && !sameTargets(r.Sharing.Own(r.Want.Targets), r.Sharing.Own(Values(stored.Targets))):
@@ -75,9 +81,10 @@ func (r ReadRow) Stored(idsBefore, idsNow [3]int) bool {
 }
 
 // sameSettings compares what a [Patch] writes. It leaves out the key, which only
-// the list shows, and a block by hand, which can come at any time.
+// the list shows, a block by hand, which can come at any time, and the maintenance page.
 func sameSettings(want, got plan.Resource) bool {
 	got.Key, got.Port = want.Key, want.Port
+	got.Maintenance, got.MaintenanceTitle, got.MaintenanceMessage = want.Maintenance, want.MaintenanceTitle, want.MaintenanceMessage
 	if blockedByHand(&got) {
 		want = WithBlockByHand(want)
 	}

@@ -70,6 +70,7 @@ func (u *update) plan() []Step {
 		u.readBack()
 	} else {
 		u.readBackAtEnd()
+		u.add(checkMaintenance(u.before, u.after)...)
 	}
 	return u.steps
 }

@@ -109,6 +109,29 @@ func prose(limit int) format[string] {
 	}}
 }
 
+// paragraphs is prose that may have several lines.
+func paragraphs(limit int) format[string] {
+	return format[string]{"text", func(text string) (string, error) {
+		_, err := prose(limit).parse(strings.ReplaceAll(text, "\n", " "))
+		return text, err
+	}}
+}
+
+func maintenanceMode() format[string] {
+	return format[string]{"boolean or `automatic`", func(text string) (string, error) {
+		on, err := parseBool(text)
+		switch mode := strings.ToLower(text); {
+		case mode == "automatic", mode == "forced":
+			return mode, nil
+		case err != nil:
+			return "", fmt.Errorf("%q is not one of true, false, automatic", text)
+		case on:
+			return "forced", nil
+		}
+		return "", nil
+	}}
+}
+
 func parseText(text string) (string, error) {
 	if valid.Length(text) > 255 {
 		return "", errors.New("the text is over 255 characters; shorten it")

@@ -51,6 +51,9 @@ func (p *Parser) checkForHost(s *Settings) {
 	if key := passthroughKey(s.annotations); key != "" && s.Via == "" {
 		s.warn(reason.NoEffect, "%s only makes the backend HTTPS, because Pangolin ends the visitor's TLS itself; replace it with backend-protocol: https", key)
 	}
+	if s.Maintenance == "automatic" && !s.HealthEnabled && s.Has("maintenance") {
+		s.warn(reason.HealthCheckOff, `maintenance: automatic cannot see a backend fail without healthcheck-enabled: "true"; add that`)
+	}
 	if s.Has("public") {
 		s.warn(reason.NoEffect, "public is for TCP and UDP ports, and has no effect on a host; use sso to switch the login on or off")
 	}

@@ -26,6 +26,8 @@ metadata:
 - The first of these decides a key: the annotation, [ingress-nginx's](#ingress-nginx), the
   [profile](access.md#profiles-and-defaults), ´--default´, the default below.
 - Removing an annotation restores its default, and an edit in the dashboard is undone.
+- A setting marked † keeps its value from the dashboard until you give its key. The resource's name then ends with a
+  mark such as ´[pangolin-sync: sets maintenance]´, so that a run knows to restore the default when you remove the key.
 - An unknown key or a bad value is an error, which holds the host as it is. So is protection under a mistyped
   prefix, such as ´pangolin.ingres.k8s.io/´.
 - A list takes commas, lines or a JSON array. An empty value clears a text or a list, except for Secrets, sites
@@ -68,6 +70,9 @@ func reference() string {
 		key, builtIn := "`"+a.key+"`", ""
 		if a.inController {
 			key += "°"
+		}
+		if a.isOptional {
+			key += "†"
 		}
 		if a.builtIn != "" {
 			builtIn = "`" + a.builtIn + "`"

@@ -33,6 +33,9 @@ const (
 		TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG UM US UY UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW`
 )
 
+// httpMethods has those of HTTP and of WebDAV. A mistyped one would never match.
+const httpMethods = "GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE QUERY PROPFIND PROPPATCH MKCOL MKCALENDAR COPY MOVE LOCK UNLOCK REPORT SEARCH"
+
 var (
 	pathGlobPattern = regexp.MustCompile(`^(/|/?(([\w.~!$&'()*+,;#=@:-]|%[0-9A-Fa-f]{2})+(/|$))+)$`)
 	asnPattern      = regexp.MustCompile(`^(AS\d+|ALL)$`)
@@ -75,7 +78,7 @@ func ParseRule(action, match, value string) (rule plan.Rule, err error) {
 	if err != nil {
 		return rule, err
 	}
-	rule.Match, err = oneOf("cidr", "ip", "path", "country", "asn", "region")(match)
+	rule.Match, err = oneOf("cidr", "ip", "path", "country", "asn", "region", "method")(match)
 	if err != nil {
 		return rule, err
 	}
@@ -95,6 +98,11 @@ func ParseRule(action, match, value string) (rule plan.Rule, err error) {
 		ok, want = slices.Contains(strings.Fields(countries), rule.Value), "an ISO 3166 country code like DE or GB"
 	case "asn":
 		ok, want = asnPattern.MatchString(rule.Value), "a network number like AS64496"
+	case "method":
+		methods := strings.Split(strings.ReplaceAll(rule.Value, " ", ""), ",")
+		isUnknown := func(method string) bool { return !slices.Contains(strings.Fields(httpMethods), method) }
+		rule.Value = strings.Join(slices.Compact(slices.Sorted(slices.Values(methods))), ",")
+		ok, want = !slices.ContainsFunc(methods, isUnknown), `a list of HTTP methods like "POST,PUT"`
 	case "region":
 		ok, want = slices.Contains(strings.Fields(regions), value), "one of the UN M.49 region codes "+regions
 	}

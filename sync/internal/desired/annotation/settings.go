@@ -29,6 +29,12 @@ type Settings struct {
 	Headers                         []plan.Header
 	Via                             string
 
+	Maintenance, MaintenanceTitle, MaintenanceMessage string
+	ResponseHeaders                                   []plan.Header
+	LoadBalancing                                     string
+	// Optional has the keys that are given, of those that are otherwise left to the dashboard.
+	Optional []string
+
 	SSO, Blocked                                   bool
 	Roles, Users, UserIDs                          []string
 	RoleIDs                                        []int
@@ -158,7 +164,8 @@ func (s *Settings) Size() (perHost, perTarget int) {
 	for _, rule := range s.Rules {
 		perHost += perEntry + len(rule.Value)
 	}
-	for _, h := range s.Headers {
+	perHost += len(s.MaintenanceMessage)
+	for _, h := range slices.Concat(s.Headers, s.ResponseHeaders) {
 		perHost += perEntry + len(h.Name) + len(h.Value)
 	}
 	for _, h := range s.Health.Headers {

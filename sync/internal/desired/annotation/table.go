@@ -17,6 +17,8 @@ type row struct {
 	format, builtIn, doc string
 	// inController marks a key of the Pangolin Ingress Controller.
 	inController bool
+	// isOptional marks a key whose setting is left to the dashboard until it is given.
+	isOptional bool
 
 	set  func(*Settings, string) error
 	same func(a, b *Settings) bool
@@ -52,6 +54,11 @@ func (a row) withDefault(builtIn string) row {
 
 func (a row) fromController() row {
 	a.inController = true
+	return a
+}
+
+func (a row) optional() row {
+	a.isOptional = true
 	return a
 }
 
@@ -103,6 +110,9 @@ func (t table) set(s *Settings, key, value string) error {
 	}
 	if err := a.set(s, strings.TrimSpace(value)); err != nil {
 		return fmt.Errorf("annotation %s: %w", key, err)
+	}
+	if a.isOptional && !slices.Contains(s.Optional, key) {
+		s.Optional = append(slices.Clip(s.Optional), key)
 	}
 	return nil
 }

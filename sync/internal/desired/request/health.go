@@ -22,6 +22,11 @@ func (r *Request) HealthCheck(b routing.Backend) *plan.HealthCheck {
 	}
 	h := s.Health
 	h.Path = cmp.Or(h.Path, "/")
+	for _, threshold := range []*int{&h.HealthyThreshold, &h.UnhealthyThreshold} {
+		if *threshold == 1 {
+			*threshold = 0 // the model's form of the default
+		}
+	}
 	// Newt sends HTTP/1.1 with the target's address as Host. An h2c server refuses
 	// that, and an upstream has no such host, so a plain GET / would always fail.
 	plainGet := h.Path == "/" && h.Host == "" && h.Port == 0 && h.Status == 0 && len(h.Headers) == 0

@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"reflect"
+	"slices"
+
+	namemark "github.com/pangolinsync/pangolin-sync/internal/mark"
+)
+
+// keepDashboardSettings leaves each optional setting as it is in Pangolin, unless
+// the source gives it or gave it before. People set these in the dashboard before
+// there were annotations for them. The mark in the live name tells such a value
+// from that of a removed annotation, which must go back to its default.
+func keepDashboardSettings(before, after *Resource) {
+	ours := slices.Concat(namemark.Parse(before.Name).Sets, namemark.Parse(after.Name).Sets)
+	keepUnless(ours, "maintenance", before.Maintenance, &after.Maintenance)
+	keepUnless(ours, "maintenance-title", before.MaintenanceTitle, &after.MaintenanceTitle)
+	keepUnless(ours, "maintenance-message", before.MaintenanceMessage, &after.MaintenanceMessage)
+	keepUnless(ours, "response-headers", before.ResponseHeaders, &after.ResponseHeaders)
+	keepUnless(ours, "load-balancing", before.LoadBalancing, &after.LoadBalancing)
+
+	hasThreshold := func(t Target) bool {
+		return t.Health != nil && t.Health.HealthyThreshold+t.Health.UnhealthyThreshold > 0
+	}
+	if !slices.ContainsFunc(before.Targets, hasThreshold) {
+		return
+	}
+	after.Targets = slices.Clone(after.Targets)
+	for i, target := range after.Targets {
+		live := liveCheckOf(target, before.Targets)
+		if target.Health == nil || live == nil {
+			continue
+		}
+		health := *target.Health
+		keepUnless(ours, "healthcheck-healthy-threshold", live.HealthyThreshold, &health.HealthyThreshold)
+		keepUnless(ours, "healthcheck-unhealthy-threshold", live.UnhealthyThreshold, &health.UnhealthyThreshold)
+		after.Targets[i].Health = &health
+	}
+}
+
+func keepUnless[T any](ours []string, key string, live T, wanted *T) {
+	if !slices.Contains(ours, key) && reflect.ValueOf(*wanted).IsZero() {
+		*wanted = live
+	}
+}
+
+// liveCheckOf returns the health check of the live target that a wanted one
+// continues: one with the same path and backend, or else with one of the two.
+func liveCheckOf(wanted Target, live []Target) *HealthCheck {
+	samePath := func(t Target) bool { return t.Path == wanted.Path && t.Match == wanted.Match }
+	sameBackend := func(t Target) bool { return t.Site == wanted.Site && t.Host == wanted.Host && t.Port == wanted.Port }
+	for _, alike := range []func(Target) bool{func(t Target) bool { return samePath(t) && sameBackend(t) }, samePath, sameBackend} {
+		if i := slices.IndexFunc(live, alike); i >= 0 {
+			return live[i].Health
+		}
+	}
+	return nil
+}
