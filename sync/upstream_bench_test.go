@@ -46,11 +46,8 @@ func BenchmarkRoutesBesideIngresses(b *testing.B) {
 					b.ReportMetric(float64(run(b, append(args, "--log-level=debug")...).requests), "requests")
 				})
 			}
-			b.Run("first", func(b *testing.B) {
-				cost := run(b, "apply", "--auto-approve", "--refresh=rolling", "--log-level=debug")
-				b.ReportMetric(cost.cpu.Seconds(), "cpu-s/op")
-				b.ReportMetric(float64(cost.requests), "requests")
-			})
+			measure("plan-creates", "plan")
+			run(b, "apply", "--auto-approve", "--refresh=rolling")
 			measure("quiet-rolling", "apply", "--auto-approve", "--refresh=rolling")
 			measure("quiet-full", "plan", "--refresh=full")
 		})
