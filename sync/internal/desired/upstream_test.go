@@ -189,13 +189,13 @@ func TestValidationChecksARouteWithoutItsGateway(t *testing.T) {
 	for annotation, want := range map[string]string{"soo=false": `did you mean "sso"`, "site=other": "not among the allowed", "via=none": "no upstream", "sso=false": ""} {
 		c := sourceCase{listed: &source.Scope{}, objects: []string{gatewayObject("HTTPRoute", annotated("app", annotation), onEdge+appHost+allToWeb)}}
 		objects, config, _ := c.inputs(t)
-		got := ""
+		var messages []string
 		for _, problem := range desired.Translate(objects, config).Resolve(nil, nil).Problems {
 			if problem.Severity == plan.Error {
-				got += problem.Message
+				messages = append(messages, problem.Message)
 			}
 		}
-		if !strings.Contains(got, want) || want == "" && got != "" {
+		if got := strings.Join(messages, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: the errors are %q, want %q", annotation, got, want)
 		}
 	}

@@ -9,17 +9,17 @@ import (
 // backend's protocol. Where a source has several, the first one decides.
 func protocolKeys() []protocolKey {
 	return []protocolKey{
-		{nginxPrefix + "ssl-passthrough", ifOn("https")},
+		{nginxPrefix + "ssl-passthrough", httpsIfOn},
 		{"ingress.kubernetes.io/backend-protocol", byName},
 		{"ingress.kubernetes.io/protocol", byName},
-		{"ingress.kubernetes.io/secure-backends", ifOn("https")},
-		{"ingress.kubernetes.io/ssl-passthrough", ifOn("https")},
+		{"ingress.kubernetes.io/secure-backends", httpsIfOn},
+		{"ingress.kubernetes.io/ssl-passthrough", httpsIfOn},
 		{"nginx.org/ssl-services", ifListed("https")},
 		{"nginx.org/grpc-services", ifListed("h2c")},
-		{"haproxy.org/server-ssl", ifOn("https")},
-		{"haproxy.org/ssl-passthrough", ifOn("https")},
+		{"haproxy.org/server-ssl", httpsIfOn},
+		{"haproxy.org/ssl-passthrough", httpsIfOn},
 		{"haproxy.org/server-proto", byName},
-		{"haproxy-ingress.github.io/secure-backends", ifOn("https")},
+		{"haproxy-ingress.github.io/secure-backends", httpsIfOn},
 		{"haproxy-ingress.github.io/backend-protocol", byName},
 		{"alb.ingress.kubernetes.io/backend-protocol", byName},
 		{"alb.ingress.kubernetes.io/backend-protocol-version", byName},
@@ -32,7 +32,7 @@ func serviceProtocolKeys() []protocolKey {
 	return []protocolKey{
 		{"traefik.ingress.kubernetes.io/service.serversscheme", byName},
 		{"konghq.com/protocol", byName},
-		{"haproxy.org/server-ssl", ifOn("https")},
+		{"haproxy.org/server-ssl", httpsIfOn},
 		{"haproxy.org/server-proto", byName},
 		{"projectcontour.io/upstream-protocol.tls", ifListed("https")},
 		{"projectcontour.io/upstream-protocol.h2", ifListed("https")},
@@ -104,13 +104,11 @@ func byName(value string, _ []string) string {
 	return ""
 }
 
-func ifOn(scheme string) func(string, []string) string {
-	return func(value string, _ []string) string {
-		if on, err := parseBool(value); on && err == nil {
-			return scheme
-		}
-		return ""
+func httpsIfOn(value string, _ []string) string {
+	if on, err := parseBool(value); on && err == nil {
+		return "https"
 	}
+	return ""
 }
 
 func ifListed(scheme string) func(string, []string) string {

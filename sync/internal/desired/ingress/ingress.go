@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,66 +33,48 @@ type Result struct {
 
 // Translate selects Ingresses by their class, by an upstream's or by expose, and translates them.
 func Translate(objects *source.Objects, env *request.Env) Result {
-	result := Result{OtherClasses: map[string]int{}}
-	isDefault, foreign := false, map[string]bool{}
-	upstreams := maps.Clone(env.ClassUpstreams)
-	for _, class := range objects.IngressClasses {
-		if upstreams[class.Name] != "" && class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true" {
-			upstreams[""] = upstreams[class.Name]
-		}
-		// The class of the Pangolin Ingress Controller is taken over by migrate.
-		foreign[class.Name] = !strings.Contains(class.Spec.Controller, "pangolin")
-		if class.Spec.Controller == request.Controller && slices.Contains(env.Classes, class.Name) {
-			result.HasClass = true
-			isDefault = isDefault || class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true"
-		}
-	}
+	classes, hasOwn := classesOf(objects.IngressClasses, env.Config)
+	result := Result{HasClass: hasOwn, OtherClasses: map[string]int{}}
 	for _, ingress := range objects.Ingresses {
-		if request.IsSolver(ingress) {
-			continue
-		}
-		class := cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""), ingress.Annotations["kubernetes.io/ingress.class"])
-		selected := slices.Contains(env.Classes, class) || class == "" && isDefault
-		expose, given := annotation.Expose(ingress.Annotations)
-		s := &request.Source{
-			Object: ingress, Kind: "Ingress", APIVersion: networkingv1.SchemeGroupVersion.String(),
-			Foreign: !selected || foreign[class],
-		}
-		upstream := ""
-		if !selected {
-			upstream = upstreams[class]
-		}
-		if upstream != "" && !given {
-			result.Problems = append(result.Problems, s.WithheldFromOtherTool()...)
-			given = annotation.WithheldBy(ingress.Annotations) != ""
-		}
-		s.Implied = upstream != "" && !given
-		if selected || expose || s.Implied {
-			result.Sources = append(result.Sources, s)
-		}
-		switch {
-		case ingress.DeletionTimestamp != nil:
-		case s.Implied && annotation.IsCanary(ingress.Annotations): // the main Ingress decides about the host
-		case s.Implied || expose && upstream != "":
-			s.Settings = env.Annotations.ParseVia(ingress, upstream)
-			result.Add(translate(s, &ingress.Spec, env))
-		case expose || selected && !given:
-			s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
-			result.Add(translate(s, &ingress.Spec, env))
-		case s.Foreign:
-			result.OtherClasses[class]++
-			keys := keysOf(&ingress.Spec)
-			result.Unpublished = append(result.Unpublished, request.Unpublished{Source: s, Keys: keys, LeftOutOf: upstream})
-			if class == "" && !given && objects.IngressClassesHidden {
-				s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
-				result.Undecided = append(result.Undecided, request.Undecided{
-					Source: s, Keys: keys, IfLive: plan.Warning, Reason: reason.ClassUnknown,
-					Message: "it has no class, and this run may not list IngressClasses to see the default one; left as it is until it names a class",
-				})
-			}
+		if !request.IsSolver(ingress) {
+			result.add(ingress, classes[classNameOf(ingress)], env, objects.IngressClassesHidden)
 		}
 	}
 	return result
+}
+
+func (r *Result) add(ingress *networkingv1.Ingress, c class, env *request.Env, classesHidden bool) {
+	s := &request.Source{Object: ingress, Kind: "Ingress", APIVersion: networkingv1.SchemeGroupVersion.String(), Foreign: !c.selected || c.foreign}
+	expose, given := annotation.Expose(ingress.Annotations)
+	if c.upstream != "" && !given {
+		warnings := s.WithheldFromOtherTool()
+		r.Problems = append(r.Problems, warnings...)
+		s.Implied = len(warnings) == 0
+	}
+	if c.selected || expose || s.Implied {
+		r.Sources = append(r.Sources, s)
+	}
+	switch {
+	case ingress.DeletionTimestamp != nil:
+	case s.Implied && annotation.IsCanary(ingress.Annotations): // the main Ingress decides about the host
+	case s.Implied || expose && c.upstream != "":
+		s.Settings = env.Annotations.ParseVia(ingress, c.upstream)
+		r.Add(translate(s, &ingress.Spec, env))
+	case expose || c.selected && !given:
+		s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
+		r.Add(translate(s, &ingress.Spec, env))
+	case s.Foreign:
+		name, keys := classNameOf(ingress), keysOf(&ingress.Spec)
+		r.OtherClasses[name]++
+		r.Unpublished = append(r.Unpublished, request.Unpublished{Source: s, Keys: keys, LeftOutOf: c.upstream})
+		if name == "" && !given && classesHidden {
+			s.Settings = env.Annotations.Parse(ingress, plan.KindHost)
+			r.Undecided = append(r.Undecided, request.Undecided{
+				Source: s, Keys: keys, IfLive: plan.Warning, Reason: reason.ClassUnknown,
+				Message: "it has no class, and this run may not list IngressClasses to see the default one; left as it is until it names a class",
+			})
+		}
+	}
 }
 
 func keysOf(spec *networkingv1.IngressSpec) (keys []request.Key) {

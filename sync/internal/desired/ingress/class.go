@@ -1,0 +1,52 @@
+package ingress
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
+)
+
+// class says who publishes the Ingresses of a class.
+type class struct {
+	// selected is set when --ingress-class names it.
+	selected bool
+	// upstream is the one that names it in its ingress-classes, if any.
+	upstream string
+	// foreign is set when its IngressClass names another controller.
+	foreign bool
+}
+
+// classesOf returns the classes by name. The empty name has the default class.
+// hasOwn is set when a selected IngressClass names pangolin-sync.
+func classesOf(objects []*networkingv1.IngressClass, config *request.Config) (classes map[string]class, hasOwn bool) {
+	classes = map[string]class{}
+	for _, name := range config.Classes {
+		classes[name] = class{selected: true}
+	}
+	for name, upstream := range config.ClassUpstreams {
+		classes[name] = class{upstream: upstream}
+	}
+	for _, object := range objects {
+		c := classes[object.Name]
+		// The class of the Pangolin Ingress Controller is taken over by migrate.
+		c.foreign = !strings.Contains(object.Spec.Controller, "pangolin")
+		classes[object.Name] = c
+
+		isOwn := object.Spec.Controller == request.Controller && slices.Contains(config.Classes, object.Name)
+		isDefault := object.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true"
+		hasOwn = hasOwn || isOwn
+		if isDefault && (isOwn || c.upstream != "" && !classes[""].selected) {
+			classes[""] = c
+		}
+	}
+	return classes, hasOwn
+}
+
+func classNameOf(ingress *networkingv1.Ingress) string {
+	return cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""), ingress.Annotations["kubernetes.io/ingress.class"])
+}
