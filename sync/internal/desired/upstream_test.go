@@ -22,8 +22,17 @@ const (
 
 func withEnvoy(c *desired.Config) {
 	c.Upstreams = map[string]desired.Upstream{"envoy": {
-		Namespace: "infra", Service: "envoy", Port: "443", Protocol: "https", Gateways: []string{"infra/edge"}, IngressClasses: []string{"nginx"},
+		Namespace: "infra", Service: "envoy", Port: "443", Protocol: "https", Gateways: []string{"infra/edge"},
 	}}
+}
+
+// withClass also gives the upstream of withEnvoy an Ingress class.
+func withClass(class string) func(*desired.Config) {
+	return func(c *desired.Config) {
+		upstream := c.Upstreams["envoy"]
+		upstream.IngressClasses = []string{class}
+		c.Upstreams["envoy"] = upstream
+	}
 }
 
 func envoyService() string {
@@ -100,6 +109,9 @@ func TestAnUpstreamPublishesItsGateway(t *testing.T) {
 			objects: behindEnvoy(secure+", allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {a: b}}}}}", app),
 			want:    []string{appHeld, "error NotAdmitted app.example.com"}},
 		{name: "a missing Gateway holds", live: live, objects: []string{app}, want: []string{appHeld, "error GatewayUnknown app.example.com", "warning GatewayUnknown"}},
+		{name: "so does a mistyped one", live: live, objects: behindEnvoy(bothPorts, app),
+			config: func(c *desired.Config) { c.Upstreams["envoy"].Gateways[0] = "infra/egde" },
+			want:   []string{appHeld, "error GatewayUnknown app.example.com", "warning GatewayUnknown"}},
 		{name: "its controller refuses it", objects: behindEnvoy(bothPorts, app), edit: refused(2), want: []string{"warning NotAdmitted"}, says: "UnsupportedValue"},
 		{name: "its controller refused an older version", objects: behindEnvoy(bothPorts, app), edit: refused(1), want: []string{viaEnvoy}},
 		{name: "a redirect to HTTPS does not publish its host",
@@ -121,8 +133,8 @@ func TestAnUpstreamPublishesItsIngressClass(t *testing.T) {
 		{name: "its class", objects: []string{ingress("name: app", ofNginx)}, want: []string{viaEnvoy}},
 		{name: "by the old annotation", objects: []string{ingress("name: app, annotations: {kubernetes.io/ingress.class: nginx}", rules)}, want: []string{viaEnvoy}},
 		{name: "the default class", objects: []string{nginxIsDefault, ingress("name: app", rules)}, want: []string{viaEnvoy}},
-		{name: "no class", objects: []string{ingress("name: app", rules)}},
-		{name: "another class", objects: []string{ingress("name: app", "ingressClassName: internal, "+rules)}},
+		{name: "no class", objects: []string{ingress("name: app", rules)}, want: []string{"warning ClassUnknown"}},
+		{name: "another class", objects: []string{ingress("name: app", "ingressClassName: internal, "+rules)}, want: []string{"warning ClassUnknown"}},
 		{name: "expose false", objects: []string{ingress(annotated("app", "expose=false"), ofNginx)}},
 		{name: "expose true", objects: []string{ingress(annotated("app", "expose=true"), ofNginx)}, want: []string{viaEnvoy}},
 		{name: "no host", objects: []string{ingress("name: app", "ingressClassName: nginx, rules: [{}]")}, want: []string{"skipped NoHost"}},
@@ -133,7 +145,7 @@ func TestAnUpstreamPublishesItsIngressClass(t *testing.T) {
 		}},
 	}
 	for i := range cases {
-		cases[i].objects = behindEnvoy(bothPorts, cases[i].objects...)
+		cases[i].objects, cases[i].config = behindEnvoy(bothPorts, cases[i].objects...), withClass("nginx")
 	}
 	runWithEnvoy(t, cases)
 }
@@ -149,6 +161,7 @@ func TestWhatUpstreamsSelectIsChecked(t *testing.T) {
 	} {
 		config := &desired.Config{Classes: []string{"pangolin"}, GatewayAPI: true, ClusterDomain: "cluster.local"}
 		withEnvoy(config)
+		withClass("nginx")(config)
 		other.Namespace, other.Service, other.Port = "infra", "other", "80"
 		config.Upstreams["other"] = other
 		if err := config.Check(); err == nil || !strings.Contains(err.Error(), want) {

@@ -65,6 +65,9 @@ func (x *index) translate(route *Route) (set request.Set) {
 	if !route.Foreign {
 		route.Unresolved = x.unresolved(route)
 	}
+	if !selected {
+		found.Undecided = x.heldForMissingGateway(route)
+	}
 	set.Add(found)
 	if len(keys) > 0 {
 		set.Add(x.requests(route, keys))

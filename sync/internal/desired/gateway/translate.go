@@ -59,6 +59,8 @@ type index struct {
 	// The policies are by namespace.
 	policies    map[string][]*source.Policy
 	tlsPolicies map[string][]*gatewayv1.BackendTLSPolicy
+	// missingGateway is the first that an upstream names and that does not exist, if any.
+	missingGateway string
 	// hasClass is set when this owner manages a GatewayClass.
 	hasClass bool
 }
@@ -158,6 +160,10 @@ func newIndex(objects *source.Objects, env *request.Env) *index {
 		} else if upstream := x.GatewayUpstreams[nameOf(object)]; upstream != "" {
 			x.upstreamGateways[nameOf(object)] = newUpstreamGateway(object, x.UpstreamPorts(upstream))
 		}
+	}
+	named := x.UpstreamGateways()
+	if i := slices.IndexFunc(named, x.isMissing); i >= 0 {
+		x.missingGateway = named[i].String()
 	}
 	return x
 }

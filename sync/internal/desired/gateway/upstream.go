@@ -48,11 +48,31 @@ func (x *index) upstreamWarnings() (problems []plan.Problem) {
 		switch {
 		case x.managed[name] != nil:
 			warn(reason.NoEffect, name, "belongs to pangolin-sync; its routes are published without the upstream, so remove it from gateways")
-		case x.gateways[name] == nil && !x.Listed.IsFiles():
+		case x.isMissing(name):
 			warn(reason.GatewayUnknown, name, "does not exist; correct gateways in the config file")
 		}
 	}
 	return problems
+}
+
+func (x *index) isMissing(gateway types.NamespacedName) bool {
+	return x.gateways[gateway] == nil && !x.Listed.IsFiles()
+}
+
+// heldForMissingGateway holds the live hosts of a route that is not selected,
+// while an upstream names a Gateway that does not exist. That name may be a
+// mistyping of the route's Gateway.
+func (x *index) heldForMissingGateway(route *Route) []request.Undecided {
+	if x.missingGateway == "" || len(route.hostnames) == 0 {
+		return nil
+	}
+	if route.Settings == nil {
+		route.Settings = x.Annotations.Parse(route, plan.KindHost)
+	}
+	return []request.Undecided{{
+		Source: route.Source, MayHave: route.mayHave, IfLive: plan.Error, Reason: reason.GatewayUnknown,
+		Message: fmt.Sprintf("an upstream names the Gateway %s, which does not exist and may be meant for this route; correct gateways in the config file", x.missingGateway),
+	}}
 }
 
 // translateForUpstream returns what a route asks for through the Gateways that

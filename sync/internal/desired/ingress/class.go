@@ -2,13 +2,17 @@ package ingress
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/pangolinsync/pangolin-sync/internal/reason"
+	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/desired/request"
+	"github.com/pangolinsync/pangolin-sync/sync/internal/source"
 )
 
 // class says who publishes the Ingresses of a class.
@@ -49,4 +53,20 @@ func classesOf(objects []*networkingv1.IngressClass, config *request.Config) (cl
 
 func classNameOf(ingress *networkingv1.Ingress) string {
 	return cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""), ingress.Annotations["kubernetes.io/ingress.class"])
+}
+
+// unknownClasses warns of each class of an upstream that nothing in the cluster has.
+func unknownClasses(objects *source.Objects, config *request.Config) (problems []plan.Problem) {
+	if objects.Listed.IsFiles() || objects.IngressClassesHidden {
+		return nil
+	}
+	for name, upstream := range config.ClassUpstreams {
+		exists := slices.ContainsFunc(objects.IngressClasses, func(c *networkingv1.IngressClass) bool { return c.Name == name })
+		isUsed := slices.ContainsFunc(objects.Ingresses, func(i *networkingv1.Ingress) bool { return classNameOf(i) == name })
+		if !exists && !isUsed {
+			problems = append(problems, plan.Problem{Severity: plan.Warning, Reason: reason.ClassUnknown, Message: fmt.Sprintf(
+				"the upstream %q names the class %s, which no IngressClass or Ingress has; correct ingress-classes in the config file", upstream, name)})
+		}
+	}
+	return problems
 }

@@ -35,6 +35,7 @@ type Result struct {
 func Translate(objects *source.Objects, env *request.Env) Result {
 	classes, hasOwn := classesOf(objects.IngressClasses, env.Config)
 	result := Result{HasClass: hasOwn, OtherClasses: map[string]int{}}
+	result.Problems = unknownClasses(objects, env.Config)
 	for _, ingress := range objects.Ingresses {
 		if !request.IsSolver(ingress) {
 			result.add(ingress, classes[classNameOf(ingress)], env, objects.IngressClassesHidden)
