@@ -82,14 +82,15 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 // readPangolin lists the organisation, without the details of its resources.
 func (r run) readPangolin(ctx context.Context, needs desired.Needs) (*remote.Remote, error) {
 	return remote.Read(ctx, r.client, remote.Options{
-		Roles: needs.Roles, Users: needs.Users, Concurrency: r.options.Concurrency, Progress: r.options.Progress,
+		Roles: needs.Roles, Users: needs.Users, Version: needs.Version,
+		Concurrency: r.options.Concurrency, Progress: r.options.Progress,
 	})
 }
 
 func (r run) organisation(org *remote.Remote, live []*plan.Live, denied desired.Denied) *desired.Organisation {
 	return &desired.Organisation{
 		APIHost: r.client.Host(), Domains: org.Domains, Sites: org.Sites, Roles: org.Roles, Users: org.Users,
-		Machines: org.Machines, Live: live, Denied: denied,
+		Machines: org.Machines, Live: live, Denied: denied, Version: org.Version,
 	}
 }
 
