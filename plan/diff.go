@@ -106,6 +106,7 @@ func (m *Matching) diff(pair *Pair) {
 	if after.Targets, ok = m.holderTargets(w, own, before.Targets); !ok {
 		return
 	}
+	keepDashboardSettings(before, after)
 	if len(w.SharedWith()) > 0 {
 		w = new(*w)
 		w.Targets = after.Targets // so that the host shows all that serves it
@@ -137,7 +138,6 @@ func (m *Matching) comparable(pair *Pair) (before, after *Resource) {
 	if sameRuleOrder(before.Access.Rules, after.Access.Rules) {
 		after.Access.Rules = before.Access.Rules
 	}
-	keepDashboardSettings(before, after)
 	keepBlockByHand(before, after)
 	return before, after
 }
