@@ -91,11 +91,16 @@ func each(prefix string, resources ...string) []string {
 func TestPermissions(t *testing.T) {
 	t.Parallel()
 	sources := func(in string) []string {
-		return each(in, "list ingresses", "patch ingresses/status", "list services", "create events", "list events")
+		return each(in, "list ingresses", "patch ingresses/status", "list services", "list endpointslices", "create events", "list events")
 	}
+	readGateways := func(in string) []string {
+		return each(in+" list", "gateways", "httproutes", "grpcroutes", "tcproutes", "udproutes", "referencegrants", "backendtlspolicies",
+			"securitypolicies", "backendtrafficpolicies", "clienttrafficpolicies", "envoyextensionpolicies",
+			"authorizationpolicies", "trafficpolicies", "authpolicies")
+	}
+	const upstream = "config: {upstreams: {envoy: {namespace: network, service: envoy, port: 80, gateways: [network/external]}}}"
 	gateways := func(in string) []string {
-		return slices.Concat(
-			each(in+" list", "gateways", "httproutes", "grpcroutes", "tcproutes", "udproutes", "referencegrants"),
+		return slices.Concat(readGateways(in),
 			each(in+" patch", "gateways/status", "httproutes/status", "grpcroutes/status", "tcproutes/status", "udproutes/status"))
 	}
 	state := func(leases string) []string {
@@ -117,6 +122,8 @@ func TestPermissions(t *testing.T) {
 		"gatewayAPI: {enabled: true}":           {base, gateways("*"), classes},
 
 		"{namespaces: [shop], gatewayAPI: {enabled: true}}": {shop, gateways("shop")},
+		upstream:                                 {base, readGateways("*"), {"* list gatewayclasses", "* list namespaces"}},
+		"{namespaces: [shop], " + upstream + "}": {shop, readGateways("shop"), {"network list gateways"}},
 		"{writeResourceID: true, gatewayAPI: {enabled: true}, loadBalancerServices: {enabled: true}}": {
 			base, gateways("*"), classes,
 			each("* patch", "services/status", "ingresses", "services", "httproutes", "grpcroutes", "tcproutes", "udproutes"),

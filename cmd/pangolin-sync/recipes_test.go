@@ -25,16 +25,16 @@ func TestTheRecipesPageShowsTheFilesThatAreTested(t *testing.T) {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no recipes: %v", err)
 	}
-	var all string
+	var all strings.Builder
 	for _, file := range files {
-		all += read(file)
+		all.WriteString(read(file))
 		name := filepath.Base(file)
 		if !strings.Contains(page, "["+name+"]") || !strings.Contains(script, "$RECIPES/"+name) {
 			t.Errorf("%s must be on the page and in recipes.txtar", name)
 		}
 	}
 	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1) {
-		if !strings.Contains(all, block[1]) {
+		if !strings.Contains(all.String(), block[1]) {
 			t.Errorf("no recipe has this part of the page:\n%s", block[1])
 		}
 	}
