@@ -60,6 +60,9 @@ func (r run) explain(ctx context.Context, request inspect.Request, found survey)
 	} else if len(e.Resource.Sources) > 0 {
 		e.Settings = r.settingsOf(e.Resource, found)
 	}
+	if e.Resource != nil && e.Resource.Live != nil {
+		e.Sides = e.Resource.Live.Sides(offlineSiteNames(found.remote.Sites))
+	}
 	if e.Rule != nil && e.Resource.Owner == r.options.Owner && r.options.policyHas(*e.Rule) {
 		e.Note("Rule %d comes from policy.deny in the config file.", e.Rule.Priority)
 	}

@@ -37,6 +37,7 @@ func (o *Options) dropOutsideHosts(p *plan.Plan) {
 		return
 	}
 	p.Hosts = slices.DeleteFunc(p.Hosts, func(host plan.Host) bool { return !o.covers(host.Key) })
+	p.Shared = slices.DeleteFunc(p.Shared, func(host plan.SharedHost) bool { return !o.covers(host.Key) })
 	hasHost := map[string]bool{}
 	for _, host := range p.Hosts {
 		for _, id := range host.Sources {

@@ -17,6 +17,14 @@ func allDrained(wanted []plan.Wanted) []plan.Wanted {
 	return wanted
 }
 
+// sharedNow says who serves a live resource. It is empty unless there is one, and it is shared.
+func sharedNow(live *plan.Live, org *remote.Remote) []plan.SharedHost {
+	if live == nil || len(live.SharedWith()) == 0 {
+		return nil
+	}
+	return []plan.SharedHost{{Key: live.Key, Sides: live.Sides(offlineSiteNames(org.Sites))}}
+}
+
 // planWithNoSources plans for resources that no source asks for. It reads the
 // details of the shared ones, because only those show who serves them.
 func (r run) planWithNoSources(ctx context.Context, org *remote.Remote, live []*plan.Live, policy plan.Policy) (*plan.Plan, error) {

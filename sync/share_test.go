@@ -9,6 +9,7 @@ import (
 	"github.com/pangolinsync/pangolin-sync/internal/reason"
 	"github.com/pangolinsync/pangolin-sync/pangolin/pangolintest"
 	"github.com/pangolinsync/pangolin-sync/plan"
+	"github.com/pangolinsync/pangolin-sync/plan/render"
 	"github.com/pangolinsync/pangolin-sync/sync"
 )
 
@@ -88,7 +89,15 @@ func TestABlueGreenMove(t *testing.T) {
 		blue.options.Drain = true
 		mentions(t, show(blue.apply()), "served by blue (holder, drained), green")
 		blue.expectServing("blue / drained", "green /")
-		mentions(t, show(green.plan()), "served by blue (holder, drained), green")
+		for _, side := range []*world{blue, green} {
+			var status, listing strings.Builder
+			_ = render.Printer{Out: &status}.Status(must(side.syncer().Status(t.Context()))(t).Plan) // a Builder cannot fail
+			_ = render.Printer{Out: &listing}.Listing(must(side.syncer().List(t.Context(), sync.ListOptions{AllOwners: true}))(t))
+			explanation := printed(t, side.withOnlyAKey().explain(sharedHost, ""), render.Text)
+			for _, text := range []string{show(side.plan()), status.String(), listing.String(), explanation} {
+				mentions(t, text, "served by blue (holder, drained), green")
+			}
+		}
 
 		blue.write()
 		mentions(t, show(blue.apply()), "it stays while green serves it", "--adopt-from-owner blue")

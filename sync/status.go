@@ -43,6 +43,10 @@ func (s *Syncer) Status(ctx context.Context) (Result, error) {
 		for i, resource := range resources {
 			hosts[places[i]] = resource.Host
 		}
+		proposed.plan.Shared = nil // it has the sides as they would be after an apply
+		for _, host := range hosts {
+			proposed.plan.Shared = append(proposed.plan.Shared, sharedNow(host.Live, proposed.remote)...)
+		}
 		return proposed.plan, nil
 	})
 }
@@ -97,6 +101,9 @@ func (r run) list(ctx context.Context, found survey, options ListOptions) (*insp
 	} else {
 		// The plan knows only this owner's hosts, so --host is checked again below.
 		problems.Report(slices.DeleteFunc(found.plan.Problems, func(p plan.Problem) bool { return p.Reason == reason.NoSuchHost })...)
+	}
+	for _, resource := range listing.Resources {
+		listing.Shared = append(listing.Shared, sharedNow(resource.Live, found.remote)...)
 	}
 	var keys []string
 	for _, resource := range resources {

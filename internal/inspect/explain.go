@@ -39,6 +39,9 @@ type Explanation struct {
 	Assumptions []string `json:"assumptions,omitempty"`
 	Notes       []string `json:"notes,omitempty"`
 
+	// Sides is set by the caller if several clusters may serve the host.
+	Sides []plan.Side `json:"sides,omitempty"`
+
 	// The caller adds the rest, if it can read the sources and the request log.
 	Settings []Setting      `json:"settings,omitempty"`
 	Problems []plan.Problem `json:"problems,omitempty"`

@@ -6,6 +6,7 @@ import "github.com/pangolinsync/pangolin-sync/plan"
 type Listing struct {
 	Resources []*Resource
 	Problems  []plan.Problem
+	Shared    []plan.SharedHost
 	// Checked is set if the listing has only the resources that admit with no
 	// login. It counts all that were looked at.
 	Checked *int

@@ -89,6 +89,9 @@ func decisionLines(e *inspect.Explanation, resource *explainedResource) (lines [
 	for _, target := range e.Targets {
 		add("target", describeTarget(target), color.None)
 	}
+	if len(e.Sides) > 0 {
+		add("shared", "served by "+describeSides(e.Sides), color.None)
+	}
 	for _, assumption := range e.Assumptions {
 		add("assumed", assumption, color.Yellow)
 	}

@@ -34,10 +34,11 @@ func (pr Printer) Listing(listing *inspect.Listing) error {
 	}
 	if pr.Format == JSON {
 		return text.WriteJSON(pr.Out, struct {
-			FormatVersion int            `json:"formatVersion"`
-			Hosts         []listedHost   `json:"hosts"`
-			Problems      []plan.Problem `json:"problems"`
-		}{plan.FormatVersion, hosts, listing.Problems})
+			FormatVersion int               `json:"formatVersion"`
+			Hosts         []listedHost      `json:"hosts"`
+			Problems      []plan.Problem    `json:"problems"`
+			Shared        []plan.SharedHost `json:"shared,omitempty"`
+		}{plan.FormatVersion, hosts, listing.Problems, listing.Shared})
 	}
 
 	all := &plan.Plan{Problems: listing.Problems}
@@ -52,7 +53,8 @@ func (pr Printer) Listing(listing *inspect.Listing) error {
 		}
 	}
 	notInTable := slices.DeleteFunc(slices.Clone(listing.Problems), func(p plan.Problem) bool { return p.Reason == reason.Public })
-	return pr.write(nil, page{body: problemLines(notInTable, nil, keyWidth(all)), summary: summary + problemCounts(all)})
+	body := append(sharedLines(listing.Shared, keyWidth(all)), problemLines(notInTable, nil, keyWidth(all))...)
+	return pr.write(nil, page{body: body, summary: summary + problemCounts(all)})
 }
 
 func ownerRows(hosts []listedHost) [][]string {

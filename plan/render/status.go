@@ -8,8 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/internal/mark"
+	"github.com/pangolinsync/pangolin-sync/internal/text"
 	"github.com/pangolinsync/pangolin-sync/plan"
 )
 
@@ -34,10 +34,11 @@ func (pr Printer) Status(p *plan.Plan) error {
 	}
 	if pr.Format == JSON {
 		return text.WriteJSON(pr.Out, struct {
-			FormatVersion int            `json:"formatVersion"`
-			Hosts         []hostStatus   `json:"hosts"`
-			Problems      []plan.Problem `json:"problems"`
-		}{plan.FormatVersion, hosts, p.Problems})
+			FormatVersion int               `json:"formatVersion"`
+			Hosts         []hostStatus      `json:"hosts"`
+			Problems      []plan.Problem    `json:"problems"`
+			Shared        []plan.SharedHost `json:"shared,omitempty"`
+		}{plan.FormatVersion, hosts, p.Problems, p.Shared})
 	}
 	rows, inSync := [][]string{{"HOST", "SOURCE", "ACCESS", "SITE", "HEALTH", "IN SYNC"}}, 0
 	for _, h := range hosts {
@@ -53,7 +54,7 @@ func (pr Printer) Status(p *plan.Plan) error {
 		}
 	}
 	return pr.write(nil, page{
-		body:    problemLines(p.Problems, nil, keyWidth(p)),
+		body:    append(sharedLines(p.Shared, keyWidth(p)), problemLines(p.Problems, nil, keyWidth(p))...),
 		summary: fmt.Sprintf("%d of %s in sync.%s", inSync, text.Count(len(hosts), "host"), problemCounts(p)),
 	})
 }
