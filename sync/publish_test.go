@@ -125,7 +125,7 @@ func TestLifeOfAnIngress(t *testing.T) {
 		w.create(strings.Replace(ingress("shop/renamed", "two.example.com"), "ingressClassName: pangolin", "ingressClassName: nginx", 1))
 		p := w.apply()
 		expect(t, "a new class", changesOf(p), []string{"delete two.example.com"})
-		mentions(t, show(p), `seen: "nginx" (1)`)
+		mentions(t, show(p), `only "nginx" (1)`)
 
 		expect(t, "resources left", len(w.rows()), 1)
 		expect(t, "the hand-made id", w.id("hand.example.com"), foreign)
