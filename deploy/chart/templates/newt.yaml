@@ -63,6 +63,8 @@ spec:
             - {name: HEALTH_FILE, value: /run/newt/healthy}
             - {name: NEWT_METRICS_PROMETHEUS_ENABLED, value: "true"}
             - {name: NEWT_ADMIN_ADDR, value: "127.0.0.1:2112"}
+            {{- /* If a ping is lost at its start, Newt serves nothing until this timeout. With the default of 7s, requests arrive first. */}}
+            - {name: PING_TIMEOUT, value: 2s}
             - {name: DISABLE_SSH, value: "true"}
             - {name: DISABLE_CLIENTS, value: {{ not (.Values.privateResources).enabled | quote }}}
             {{- if .Values.pangolin.caBundle }}
