@@ -85,10 +85,11 @@ func (c *Cluster) listResettable(ctx context.Context) (map[objectRef]*metav1.Par
 func resettable() map[string][]string {
 	return map[string][]string{
 		"":                          {"services", "secrets", "configmaps", "events", "serviceaccounts", "pods"},
-		"apps":                      {"deployments"},
+		"apps":                      {"deployments", "statefulsets"},
+		"policy":                    {"poddisruptionbudgets"},
 		"batch":                     {"cronjobs", "jobs"},
 		"coordination.k8s.io":       {"leases"},
-		"networking.k8s.io":         {"ingresses", "ingressclasses"},
+		"networking.k8s.io":         {"ingresses", "ingressclasses", "networkpolicies"},
 		"rbac.authorization.k8s.io": {"roles", "rolebindings", "clusterroles", "clusterrolebindings"},
 		gatewayv1.GroupName:         gatewayResources(),
 	}
