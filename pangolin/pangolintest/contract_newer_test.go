@@ -13,6 +13,9 @@ func TestContractMaintenanceIsDroppedWithoutALicense(t *testing.T) {
 		a.do("POST", r, maintenance)
 		a.has("resource", a.get(r), obj{"maintenanceModeEnabled": false, "maintenanceModeType": "forced", "maintenanceTitle": nil})
 		a.expect(400, "maintenanceModeType", "POST", r, obj{"maintenanceModeType": "bogus"})
+		if a.Manner == pangolintest.Manner118 {
+			a.expect(500, "An error occurred", "POST", r, obj{"maintenanceModeEnabled": true})
+		}
 	})
 	paid := standIn(t, pangolintest.Options{Paid: true})
 	paid.has("with a license", paid.do("POST", paid.create("web"), maintenance), maintenance)

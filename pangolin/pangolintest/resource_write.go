@@ -49,6 +49,15 @@ func (s *store) resourceSchema(r *Resource) schema {
 	return notEmpty(strict(f))
 }
 
+func onlyMaintenance(body object) bool {
+	for key := range body {
+		if !strings.HasPrefix(key, "maintenance") {
+			return false
+		}
+	}
+	return true
+}
+
 func (s *store) updateResource(c *call) reply {
 	r, body := c.resource, c.body
 	err := s.resourceSchema(r).check(body)
@@ -76,6 +85,10 @@ func (s *store) updateResource(c *call) reply {
 	host, answer := s.requestedHost(r, body)
 	if answer.refused() {
 		return answer
+	}
+
+	if s.Manner == Manner118 && !s.Paid && onlyMaintenance(body) {
+		return internalError() // its query has nothing left to set
 	}
 
 	// On 1.22 the login's switches are another table's row, and are written first.

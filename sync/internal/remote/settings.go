@@ -115,6 +115,10 @@ func patchOf(from, to *plan.Resource, domains []pangolin.Domain) pangolin.Patch 
 			s.write()
 		}
 	}
+	// Without a licence, Pangolin 1.18 drops these fields, and answers 500 if no other is left.
+	if patch.Maintenance != nil || patch.MaintenanceTitle != nil || patch.MaintenanceMessage != nil {
+		patch.StickySession = &to.StickySession
+	}
 	switch {
 	case from.Key == to.Key:
 	case to.Kind == plan.KindPort:
