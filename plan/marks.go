@@ -36,10 +36,12 @@ func withoutBlockByHand(r *Resource) *Resource {
 	unblocked := *r
 	name, closed := namemark.Unblock(r.Name)
 	unblocked.Name = name
-	if r.Kind == KindPort {
+	switch r.Kind {
+	case KindPort:
 		unblocked.Enabled = !closed
-	} else if r.Kind == KindHost {
+	case KindHost:
 		unblocked.Access.Blocked = closed
+	default:
 	}
 	return &unblocked
 }

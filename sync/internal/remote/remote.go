@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,6 +45,10 @@ type Remote struct {
 	rows map[int]*pangolin.Row
 	// private is the same for private resources. It is nil until they are listed.
 	private map[int]*pangolin.PrivateResource
+
+	// busy and busyRequests are the sums from measurePace.
+	busy         time.Duration
+	busyRequests int
 
 	mu     sync.Mutex
 	stored map[plan.Ref]steps.Stored

@@ -23,13 +23,12 @@ func (e *executor) runPhase(ctx context.Context, phase steps.Phase) {
 	var waiting []*wave
 	for len(phase)+len(waiting) > 0 {
 		var w *wave
-		if len(waiting) == 0 || len(phase) > 0 && len(waiting[0].waited) == 0 && hasRoom(waiting, phase[0]) {
-			w, phase = e.startWave(phase[0]), phase[1:]
-		} else {
+		w, phase = e.startWaveIfRoom(phase, waiting)
+		if w == nil {
 			w, waiting = waiting[0], waiting[1:]
 			e.endWait(w)
 		}
-		e.runUntilWait(ctx, w)
+		e.measurePace(func() { e.runUntilWait(ctx, w) })
 		if len(w.tasks) > 0 {
 			go func() { w.waited <- e.Sleep(ctx, steps.CacheLife) }()
 			waiting = append(waiting, w)
@@ -37,18 +36,27 @@ func (e *executor) runPhase(ctx context.Context, phase steps.Phase) {
 	}
 }
 
-// hasRoom reports whether another wave can start without delaying the waiting ones much.
-func hasRoom(waiting []*wave, next steps.Wave) bool {
-	unsent := 0
-	for _, t := range next {
-		unsent += steps.Requests(t.Steps)
+// startWaveIfRoom returns a new wave and the rest of the phase. The wave is nil
+// if a waiting one must go first.
+func (e *executor) startWaveIfRoom(phase steps.Phase, waiting []*wave) (*wave, steps.Phase) {
+	if len(phase) == 0 || len(waiting) > 0 && len(waiting[0].waited) > 0 {
+		return nil, phase
 	}
+	next, rest := e.pace().Split(phase[0])
+	underWay := slices.Clone(next)
 	for _, w := range waiting {
 		for _, t := range w.tasks {
-			unsent += steps.Requests(t.Steps)
+			underWay = append(underWay, t.Task)
 		}
 	}
-	return unsent <= steps.MaxUnsentRequests
+	switch {
+	case len(waiting) > 0 && !e.pace().HasRoom(underWay):
+		return nil, phase
+	case len(rest) > 0:
+		return e.startWave(next), slices.Concat(steps.Phase{rest}, phase[1:])
+	default:
+		return e.startWave(next), phase[1:]
+	}
 }
 
 func (e *executor) startWave(planned steps.Wave) *wave {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/pangolinsync/pangolin-sync/plan"
 	"github.com/pangolinsync/pangolin-sync/sync/internal/steps"
@@ -67,5 +68,21 @@ func TestClosingsGoFirst(t *testing.T) {
 		if patch, ok := task.Steps[0].(steps.Patch); !ok || !patch.To.Closed() || patch.To.Access.SkipToIdP != 0 {
 			t.Errorf("%s starts with %+v", task.Change.Key, task.Steps[0])
 		}
+	}
+}
+
+func TestASlowServerGetsSmallerWaves(t *testing.T) {
+	t.Parallel()
+	changes, org := fleet(slices.Repeat([]func(*plan.Resource){otherRoleAndAddress}, 20)...)
+	phase := steps.Schedule(changes, org)[0]
+	usual, slow := steps.Pace(0), steps.Pace(200*time.Millisecond)
+	if first, rest := usual.Split(phase[0]); len(first) < 5 || len(rest) > 0 {
+		t.Errorf("at the usual pace %d hosts start, and %d do not", len(first), len(rest))
+	}
+	if first, _ := slow.Split(phase[0]); len(first) != 1 {
+		t.Errorf("on a slow server %d hosts start together", len(first))
+	}
+	if all := slices.Concat(phase...); !usual.HasRoom(all) || slow.HasRoom(all) {
+		t.Error("20 hosts may be down together at the usual pace, and not on a slow server")
 	}
 }

@@ -9,37 +9,59 @@ import (
 )
 
 const (
-	// requestTime is what a request usually costs the server.
-	requestTime = 30 * time.Millisecond
-	// waveRequests limits a wave whose hosts are down, because each of them
-	// waits for the requests of all the others.
-	waveRequests = 70
-	// MaxUnsentRequests limits how many requests the waves that have started
-	// may still have to send. With more, a wave would queue after its wait.
-	MaxUnsentRequests = 330
+	// usualRequestTime is what a request costs a server that is not busy.
+	usualRequestTime = 30 * time.Millisecond
+	// waveTime limits the requests of a wave whose hosts are down, because each
+	// host waits for the requests of all the others.
+	waveTime = 2100 * time.Millisecond
+	// backlogTime limits the requests that the started waves have yet to send.
+	// With more, a wave would queue for long after its wait.
+	backlogTime = 10 * time.Second
 )
+
+// Pace is how long the server takes for each request. The slower it is, the
+// fewer hosts may be down at the same time.
+type Pace time.Duration
+
+func (p Pace) timeFor(requests int) time.Duration {
+	return time.Duration(requests) * max(time.Duration(p), usualRequestTime)
+}
+
+// Split returns the tasks of a wave that may start together, and the rest.
+func (p Pace) Split(wave Wave) (first, rest Wave) {
+	requests := 0
+	for i, task := range wave {
+		requests += Requests(task.Steps)
+		if i > 0 && task.causesOutage() && p.timeFor(requests) > waveTime {
+			return wave[:i], wave[i:]
+		}
+	}
+	return wave, nil
+}
+
+// HasRoom reports whether these tasks, with the steps that they have left, may
+// all be under way at the same time.
+func (p Pace) HasRoom(tasks []Task) bool {
+	requests := 0
+	for _, task := range tasks {
+		requests += Requests(task.Steps)
+	}
+	return p.timeFor(requests) <= backlogTime
+}
 
 // inWaves puts the tasks that cause no outage in one wave, and the others in small ones.
 func inWaves(tasks []Task) Phase {
-	var harmless Wave
 	var phase Phase
-	requests := waveRequests
-	for _, task := range tasks {
-		if !task.causesOutage() {
-			harmless = append(harmless, task)
-			continue
-		}
-		n := Requests(task.Steps)
-		if requests+n > waveRequests {
-			phase, requests = append(phase, nil), 0
-		}
-		phase[len(phase)-1] = append(phase[len(phase)-1], task)
-		requests += n
+	if harmless := slices.DeleteFunc(slices.Clone(tasks), Task.causesOutage); len(harmless) > 0 {
+		phase = append(phase, harmless)
 	}
-	if len(harmless) == 0 {
-		return phase
+	rest := slices.DeleteFunc(slices.Clone(tasks), func(t Task) bool { return !t.causesOutage() })
+	for len(rest) > 0 {
+		var wave Wave
+		wave, rest = Pace(usualRequestTime).Split(rest)
+		phase = append(phase, wave)
 	}
-	return append(Phase{harmless}, phase...)
+	return phase
 }
 
 // causesOutage reports whether the task closes a resource that serves visitors
@@ -72,7 +94,7 @@ func Outages(phases []Phase) map[*plan.Change]int {
 					continue
 				}
 				// Even with no wait, the caches keep a host closed for a while.
-				outage := CacheLife + time.Duration(requests)*requestTime
+				outage := CacheLife + time.Duration(requests)*usualRequestTime
 				if countWaits(task.Steps) > 1 {
 					outage += time.Duration(waits-1) * CacheLife
 				}
