@@ -197,6 +197,7 @@ func (m *Matching) joinerTargets(w *Wanted, holder string, own, others []Target)
 func (m *Matching) warnOfHolderSettings(w *Wanted, l *Live) {
 	asked := w.Resource
 	asked.Identifier, asked.Name, asked.Enabled, asked.Access, asked.Targets = l.Identifier, l.Name, l.Enabled, l.Access, l.Targets
+	keepDashboardSettings(&l.Resource, &asked)
 	if !Equal(asked, l.Resource) {
 		m.report(w, Warning, reason.NoEffect,
 			"settings such as ssl, headers and sticky-session differ from the holder's, and only the holder's apply; make both sources the same")

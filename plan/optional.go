@@ -9,15 +9,15 @@ import (
 
 // keepDashboardSettings leaves each optional setting as it is in Pangolin, unless
 // the source gives it or gave it before. People set these in the dashboard before
-// there were annotations for them. The mark in the live name tells such a value
-// from that of a removed annotation, which must go back to its default.
+// there were annotations for them. The mark in the live name shows which values
+// came from an annotation: those go back to their default when it is removed.
 func keepDashboardSettings(before, after *Resource) {
-	ours := slices.Concat(namemark.Parse(before.Name).Sets, namemark.Parse(after.Name).Sets)
-	keepUnless(ours, "maintenance", before.Maintenance, &after.Maintenance)
-	keepUnless(ours, "maintenance-title", before.MaintenanceTitle, &after.MaintenanceTitle)
-	keepUnless(ours, "maintenance-message", before.MaintenanceMessage, &after.MaintenanceMessage)
-	keepUnless(ours, "response-headers", before.ResponseHeaders, &after.ResponseHeaders)
-	keepUnless(ours, "load-balancing", before.LoadBalancing, &after.LoadBalancing)
+	managed := slices.Concat(namemark.Parse(before.Name).Sets, namemark.Parse(after.Name).Sets)
+	keepUnless(managed, "maintenance", before.Maintenance, &after.Maintenance)
+	keepUnless(managed, "maintenance-title", before.MaintenanceTitle, &after.MaintenanceTitle)
+	keepUnless(managed, "maintenance-message", before.MaintenanceMessage, &after.MaintenanceMessage)
+	keepUnless(managed, "response-headers", before.ResponseHeaders, &after.ResponseHeaders)
+	keepUnless(managed, "load-balancing", before.LoadBalancing, &after.LoadBalancing)
 
 	hasThreshold := func(t Target) bool {
 		return t.Health != nil && t.Health.HealthyThreshold+t.Health.UnhealthyThreshold > 0
@@ -32,14 +32,14 @@ func keepDashboardSettings(before, after *Resource) {
 			continue
 		}
 		health := *target.Health
-		keepUnless(ours, "healthcheck-healthy-threshold", live.HealthyThreshold, &health.HealthyThreshold)
-		keepUnless(ours, "healthcheck-unhealthy-threshold", live.UnhealthyThreshold, &health.UnhealthyThreshold)
+		keepUnless(managed, "healthcheck-healthy-threshold", live.HealthyThreshold, &health.HealthyThreshold)
+		keepUnless(managed, "healthcheck-unhealthy-threshold", live.UnhealthyThreshold, &health.UnhealthyThreshold)
 		after.Targets[i].Health = &health
 	}
 }
 
-func keepUnless[T any](ours []string, key string, live T, wanted *T) {
-	if !slices.Contains(ours, key) && reflect.ValueOf(*wanted).IsZero() {
+func keepUnless[T any](managed []string, key string, live T, wanted *T) {
+	if !slices.Contains(managed, key) && reflect.ValueOf(*wanted).IsZero() {
 		*wanted = live
 	}
 }

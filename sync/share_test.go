@@ -136,7 +136,8 @@ func TestBothSidesMustAgreeToShare(t *testing.T) {
 		green.apply(reason.SiteShared)
 		w.expectServing("blue /")
 
-		for _, wrong := range []string{"join=green", "share-with=green", "join=Not An Owner", "share-with=a,b,c,d,e"} {
+		tooManyOwners := strings.Join([]string{"a", "b", "c", "d", "e", "f"}, strings.Repeat("x", 31)+",")
+		for _, wrong := range []string{"join=green", "share-with=green", "join=Not An Owner", "share-with=" + tooManyOwners} {
 			green.write(sharedApp(wrong))
 			green.apply(reason.InvalidAnnotation)
 		}

@@ -122,6 +122,14 @@ func CheckText(text string) error {
 	return nil
 }
 
+// HasRoomForBlocks reports whether a name's marks still fit when every mark of a
+// block is added. Otherwise Pangolin would refuse the write that closes the host.
+func HasRoomForBlocks(name string) bool {
+	n := Parse(name)
+	n.Text, n.ByHand, n.StaysClosed, n.Temporary = "", true, true, Leaving
+	return len(n.String()) <= maxNameLength
+}
+
 // BlockedByHand reports whether a name has the mark of the block command.
 func BlockedByHand(name string) bool { return Parse(name).ByHand }
 

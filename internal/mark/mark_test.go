@@ -59,3 +59,17 @@ func TestASourceCannotForgeAMark(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestEveryOptionalSettingLeavesRoomForBlocks(t *testing.T) {
+	name := mark.Name{Text: "shop", Sets: []string{
+		"healthcheck-healthy-threshold", "healthcheck-unhealthy-threshold", "load-balancing",
+		"maintenance", "maintenance-message", "maintenance-title", "response-headers",
+	}}
+	if !mark.HasRoomForBlocks(name.String()) {
+		t.Errorf("%q has no room", name)
+	}
+	name.SharedWith = []string{"green"}
+	if mark.HasRoomForBlocks(name.String()) {
+		t.Errorf("%q has room", name)
+	}
+}

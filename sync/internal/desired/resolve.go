@@ -130,8 +130,8 @@ func (r *resolver) draft() *draft {
 	d := &draft{claimKey: claimKey{r.key, r.namespace()}}
 	if !r.held() {
 		d.resource = r.resource()
-		r.share(d)
 		r.setOptional(&d.resource)
+		r.share(d)
 		r.checkVersion()
 	}
 	d.held = r.held()

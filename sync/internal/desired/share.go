@@ -25,5 +25,10 @@ func (r *resolver) share(d *draft) {
 		}
 	}
 	d.join, d.drain = s.Join, s.Drain
-	d.resource.Name = mark.Name{Text: d.resource.Name, SharedWith: s.ShareWith}.String()
+	name := mark.Parse(d.resource.Name)
+	name.SharedWith = s.ShareWith
+	d.resource.Name = name.String()
+	if len(s.ShareWith) > 0 && !mark.HasRoomForBlocks(d.resource.Name) {
+		r.fail(reason.InvalidAnnotation, errors.New("the owners in share-with do not fit into the resource's name beside its other marks; name fewer"))
+	}
 }

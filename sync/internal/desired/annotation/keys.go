@@ -151,8 +151,8 @@ func rows() []row {
 		bind(groupRaw, "proxy-protocol", proxyProtocol(), func(s *s) *int { return &s.ProxyProtocol },
 			"Send the PROXY protocol to TCP backends; `true` is version 1.").withDefault("false"),
 
-		bind(groupShare, "share-with", ownerList(), func(s *s) *[]string { return &s.ShareWith },
-			"The owners of up to 4 other clusters, which may add targets to this host or port."),
+		bind(groupShare, "share-with", listOf("owners", ownerName().parse), func(s *s) *[]string { return &s.ShareWith },
+			"The owners of other clusters, which may add targets to this host or port."),
 		bind(groupShare, "join", ownerName(), func(s *s) *string { return &s.Join },
 			"Add targets to this owner's host or port, and create none."),
 		bind(groupShare, "drain", boolean(), func(s *s) *bool { return &s.Drain },
