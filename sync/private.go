@@ -16,10 +16,10 @@ import (
 // Network is a range of addresses that Pangolin's clients can reach.
 type Network = desired.Network
 
-// namespacesInView returns the namespaces that a run may change. Empty means all.
+// coveredNamespaces returns the namespaces that a run may change. Empty means all.
 // With --namespace, it may change networks only if the config file has that key,
 // so that a team's run cannot delete them by leaving it out.
-func (o *Options) namespacesInView() []string {
+func (o *Options) coveredNamespaces() []string {
 	if len(o.Namespaces) == 0 || o.Networks == nil {
 		return o.Namespaces
 	}

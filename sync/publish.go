@@ -34,17 +34,8 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	}
 	live := org.Live()
 	want := r.resolve(sources, r.organisation(org, live, denied))
-
-	policy := r.policy(ledger)
+	policy, want := r.adjustToOptions(r.policy(ledger), want)
 	policy.OfflineSites = offlineSiteNames(org.Sites)
-	if r.options.Drain {
-		want.Wanted = allDrained(want.Wanted)
-	}
-	if r.goal == Migrate {
-		policy.Prune, policy.KeepDuplicates = false, true
-	} else {
-		want.Wanted = withoutRecordedIDs(want.Wanted)
-	}
 	if r.cluster != nil {
 		unconfirmed := ledger.Unconfirmed(ownedBy(policy.Owner, live), want.Wanted)
 		ledger.SetUnconfirmed(unconfirmed)
@@ -79,6 +70,19 @@ func (r run) proposePublish(ctx context.Context, ledger state.Ledger) (proposal,
 	return proposal{plan: p, remote: org, tunnels: tunnels, sources: sources, credentials: want.Credentials, ledger: ledger, review: review}, nil
 }
 
+// adjustToOptions applies --drain, and what differs in a migration.
+func (r run) adjustToOptions(policy plan.Policy, want desired.Result) (plan.Policy, desired.Result) {
+	if r.options.Drain {
+		want.Wanted = allDrained(want.Wanted)
+	}
+	if r.goal == Migrate {
+		policy.Prune, policy.KeepDuplicates = false, true
+	} else {
+		want.Wanted = withoutRecordedIDs(want.Wanted)
+	}
+	return policy, want
+}
+
 // readPangolin lists the organisation, without the details of its resources.
 func (r run) readPangolin(ctx context.Context, needs desired.Needs) (*remote.Remote, error) {
 	return remote.Read(ctx, r.client, remote.Options{
@@ -100,7 +104,7 @@ func (s *Syncer) resolve(sources input.Sources, org *desired.Organisation) desir
 	want := s.enforcePolicy(sources.Translation.Resolve(org, sources.Secrets), org)
 	var skipped []string
 	skip := func(namespace string) bool {
-		if namespace == "" || len(s.options.Namespaces) == 0 || slices.Contains(s.options.namespacesInView(), namespace) {
+		if namespace == "" || len(s.options.Namespaces) == 0 || slices.Contains(s.options.coveredNamespaces(), namespace) {
 			return false
 		}
 		skipped = append(skipped, namespace)
@@ -129,7 +133,7 @@ func withoutRecordedIDs(wanted []plan.Wanted) []plan.Wanted {
 func (s *Syncer) policy(ledger state.Ledger) plan.Policy {
 	o := &s.options
 	policy := plan.Policy{
-		Owner: o.Owner, Namespaces: o.namespacesInView(), Prune: o.Prune, MaxDeletes: o.MaxDeletes,
+		Owner: o.Owner, Namespaces: o.coveredNamespaces(), Prune: o.Prune, MaxDeletes: o.MaxDeletes,
 		Adopt: o.Adopt, AdoptFromOwner: o.AdoptFromOwner,
 	}
 	if o.RewriteSecrets {

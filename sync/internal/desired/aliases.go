@@ -13,7 +13,7 @@ const (
 	ResourceIDsKey = annotation.ResourceIDsKey
 	Controller     = request.Controller
 	OwnerLabel     = gateway.OwnerLabel
-	Ours           = gateway.Managed
+	Managed        = gateway.Managed
 	Others         = gateway.OtherController
 	Missing        = gateway.Missing
 )

@@ -61,7 +61,7 @@ func (w *writer) routeParents(route *desired.Route, problems []plan.Problem) []g
 		case entry.ControllerName != desired.Controller:
 			entries = append(entries, entry)
 		case parent == nil || parent.Standing == desired.Others:
-		case parent.Standing == desired.Ours || parent.Standing == desired.Missing:
+		case parent.Standing == desired.Managed || parent.Standing == desired.Missing:
 			// The entry shows later runs that a missing parent was deleted, not mistyped.
 			write(entry, parent)
 		default:
@@ -69,7 +69,7 @@ func (w *writer) routeParents(route *desired.Route, problems []plan.Problem) []g
 		}
 	}
 	for _, parent := range route.Parents {
-		if parent.Standing == desired.Ours && !written[route.ParentFor(parent.Ref)] {
+		if parent.Standing == desired.Managed && !written[route.ParentFor(parent.Ref)] {
 			write(gatewayv1.RouteParentStatus{ParentRef: parent.Ref, ControllerName: desired.Controller}, parent)
 		}
 	}

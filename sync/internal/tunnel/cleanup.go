@@ -14,8 +14,8 @@ import (
 // that keep names. One with no id stands for credentials whose site is gone.
 func (s *Setup) Unwanted(keep []string) (sites []pangolin.Site) {
 	for _, site := range s.Live.Sites {
-		id, ours := s.identify(site.NiceID)
-		if ours && site.Type == "newt" && (id.retired || id.replica >= s.Replicas) && !slices.Contains(keep, site.NiceID) {
+		id, owned := s.identify(site.NiceID)
+		if owned && site.Type == "newt" && (id.retired || id.replica >= s.Replicas) && !slices.Contains(keep, site.NiceID) {
 			sites = append(sites, site)
 		}
 	}

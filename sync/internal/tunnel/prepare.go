@@ -111,8 +111,8 @@ func (s *Setup) retire(site pangolin.Site, replica int, objection string) {
 // refresh would not notice.
 func (s *Setup) HasRetiredSiteInUse() bool {
 	return slices.ContainsFunc(s.Live.Sites, func(site pangolin.Site) bool {
-		id, ours := s.identify(site.NiceID)
-		return ours && id.retired && s.InUse(site)
+		id, owned := s.identify(site.NiceID)
+		return owned && id.retired && s.InUse(site)
 	})
 }
 

@@ -93,7 +93,7 @@ type identity struct {
 }
 
 // identify reads the identifier of one of the owner's sites.
-func (s Settings) identify(name string) (id identity, ours bool) {
+func (s Settings) identify(name string) (id identity, owned bool) {
 	rest, hasPrefix := strings.CutPrefix(name, s.sitePrefix())
 	number, siteID, retired := strings.Cut(rest, retiredInfix)
 	replica, isReplica := parseNumber(number)
@@ -103,8 +103,8 @@ func (s Settings) identify(name string) (id identity, ours bool) {
 
 // Owns reports whether an identifier is that of one of the owner's sites, wanted or not.
 func (s Settings) Owns(name string) bool {
-	_, ours := s.identify(name)
-	return ours
+	_, owned := s.identify(name)
+	return owned
 }
 
 // parseNumber accepts only what strconv.Itoa writes, so "01" is not replica 1.

@@ -66,19 +66,19 @@ func (s *Settings) checkOtherTools(keys []string) {
 		if !isOtherTool(domain) {
 			continue
 		}
-		ours, protects := equivalentOf(name)
+		equivalents, protects := equivalentOf(name)
 		on, err := parseBool(strings.TrimSpace(s.annotations[key]))
 		isOff := err == nil && !on
-		if len(s.Annotated(ours...)) > 0 || name == "enabled" && !isOff {
+		if len(s.Annotated(equivalents...)) > 0 || name == "enabled" && !isOff {
 			continue
 		}
 		if protects && !isOff {
 			s.ForeignProtection = append(s.ForeignProtection, key)
 		}
-		if len(ours) == 0 {
+		if len(equivalents) == 0 {
 			advice = append(advice, "remove "+key+", which has no equivalent")
 		} else {
-			advice = append(advice, "replace "+key+" with "+Prefix+strings.Join(ours, " or "))
+			advice = append(advice, "replace "+key+" with "+Prefix+strings.Join(equivalents, " or "))
 		}
 	}
 	if len(advice) > 0 {
