@@ -16,11 +16,13 @@ func (m *Matching) keepsBlocked(l *Live) bool { return l.blockedByHand() && !m.p
 // keepBlockByHand makes a block by hand a part of the wanted state. A port has
 // no block, so it is disabled instead.
 func keepBlockByHand(before, after *Resource) {
-	switch {
-	case !before.blockedByHand():
-	case after.Kind == KindPort:
+	if !before.blockedByHand() {
+		return
+	}
+	switch after.Kind {
+	case KindPort:
 		after.Name, after.Enabled = namemark.Block(after.Name, !after.Enabled), false
-	case after.Kind == KindPrivate:
+	case KindPrivate:
 		after.Name = namemark.Block(after.Name, false)
 		after.ClosePrivate()
 	default:
