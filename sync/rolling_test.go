@@ -74,6 +74,14 @@ func (w *world) costs(what string, changes, most int) {
 	}
 }
 
+// redirectLists is how many requests a run makes to list redirects, which only newer servers have.
+func (w *world) redirectLists() int {
+	if w.env.Manner == pangolintest.Manner127 {
+		return 1
+	}
+	return 0
+}
+
 func (w *world) ledger() *corev1.ConfigMap {
 	w.t.Helper()
 	return must(w.kube.Client.CoreV1().ConfigMaps("pangolin-system").Get(w.t.Context(), "pangolin-sync-test", metav1.GetOptions{}))(w.t)
@@ -98,10 +106,7 @@ func (w *world) runsQuietly() {
 
 	// 1.18 has no call that gives roles and users together.
 	perHost := map[pangolintest.Manner]int{pangolintest.Manner127: 3, pangolintest.Manner122: 3, pangolintest.Manner118: 4}[w.env.Manner]
-	lists := 5
-	if w.env.Manner == pangolintest.Manner127 {
-		lists++ // the redirects
-	}
+	lists := 5 + w.redirectLists()
 	w.costs("nothing changed", 0, lists+20*perHost)
 	w.options.Audit = 0
 	w.costs("nothing changed, with no audit", 0, lists)
@@ -233,7 +238,7 @@ func TestABadLedgerOnlyCostsAFullRead(t *testing.T) {
 			spoil()
 			w.hideDrift(fleetHost(1))
 			expect(t, name, changesOf(w.apply()), []string{"update " + fleetHost(1)})
-			w.costs("after a ledger that was "+name, 0, 3)
+			w.costs("after a ledger that was "+name, 0, 3+w.redirectLists())
 		}
 	})
 }

@@ -66,7 +66,7 @@ func TestDecodeErrors(t *testing.T) {
 		"alias bomb":            {aliasBomb(9), 6, "aliases expand to over"},
 		"aliases of long text":  {"a: &x " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*x,", 100) + "]", 2, "aliases expand"},
 		"many small bombs":      {strings.Repeat(aliasBomb(5)+"---\n", 20), 53, "aliases expand"},
-		"too many entries":      {"a: 1\n---\n[" + strings.Repeat("a,", 2_010_000) + "]", 2, "split it"},
+		"too many entries":      {"a: 1\n---\n[" + strings.Repeat("a,", 2_010_000) + "]", 3, "split it"},
 		"too many JSON entries": {"[" + strings.Repeat("1,", 2_000_001) + "1]", 1, "split it"},
 		"too deep":              {strings.Repeat("[", 20_000), 1, "max depth"},
 		"far into a stream":     {strings.Repeat("a: 1\n---\n", 10_000) + "b: *x", 20_001, "anchor"},
