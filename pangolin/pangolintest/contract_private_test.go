@@ -88,6 +88,8 @@ func TestContractPrivateBlueprint(t *testing.T) {
 		a.has("created", row, obj{"siteIds": []any{site}, "udpPortRangeString": "*", "enabled": byManner(a, true, false)})
 		a.equal("labels", column(objects(row["labels"]), "name"), byManner(a, []string{}, []string{"team=a"}))
 		a.equal("users", column(a.list(privatePath(row)+"/users", "users"), "email"), []any{mail})
+		// The alias comes in an update, because after refusing it in a create, 1.22 creates nothing for 6 s.
+		apply(201, "z", nil)
 		apply(byManner(a, 201, 400), "z", obj{"alias": "a.internal"})
 
 		apply(201, "a", nil)
@@ -98,7 +100,7 @@ func TestContractPrivateBlueprint(t *testing.T) {
 		apply(400, "x", obj{"roles": []string{"Admin"}})
 		apply(400, "x", obj{"destination": "db.svc", "alias": "*.shop.internal"})
 		apply(400, "b", obj{"machines": []string{"nosuch"}})
-		a.equal("rows", column(a.privateRows(), "niceId"), byManner(a, []string{"a", "b", "z"}, []string{"a", "b"}))
+		a.equal("rows", column(a.privateRows(), "niceId"), []string{"a", "b", "z"})
 		if a.Server != nil { // the key cannot delete the role from a live server
 			apply(byManner(a, 400, 201), "c", obj{"roles": []string{"Typo"}})
 		}
