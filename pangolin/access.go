@@ -75,13 +75,6 @@ func (c *Client) CreateRule(ctx context.Context, id int, rule Rule) error {
 	return c.do(ctx, call{action: "createResourceRule", method: http.MethodPut, path: resourcePath(id, "/rule"), body: rule}, nil)
 }
 
-// UpdateRule overwrites the rule that has the given rule's ID.
-func (c *Client) UpdateRule(ctx context.Context, id int, rule Rule) error {
-	path := resourcePath(id, fmt.Sprintf("/rule/%d", rule.ID))
-	rule.ID = 0 // the server refuses an id in the body
-	return c.do(ctx, call{action: "updateResourceRule", method: http.MethodPost, path: path, body: rule}, nil)
-}
-
 // ReplaceRules replaces all rules of a resource in one request, and switches
 // them on or off. All rules get new ids. If one is not valid, nothing changes.
 //

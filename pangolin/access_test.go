@@ -44,7 +44,7 @@ func createHost(t *testing.T, c *pangolin.Client, site string) pangolin.Row {
 	return rows[0]
 }
 
-func TestRulesAreUpdatedAndReplaced(t *testing.T) {
+func TestRulesAreReplaced(t *testing.T) {
 	pangolintest.Each(t, func(t *testing.T, env *pangolintest.Env) {
 		c, ctx := connect(t, env), t.Context()
 		id := createHost(t, c, env.Sites[0]).ID
@@ -54,9 +54,7 @@ func TestRulesAreUpdatedAndReplaced(t *testing.T) {
 			return rules
 		}
 		check(t, c.CreateRule(ctx, id, pangolin.Rule{Action: "DROP", Match: "IP", Value: "10.0.0.1", Priority: 1, Enabled: true}))
-		rule := pangolin.Rule{ID: rules()[0].ID, Action: "PASS", Match: "PATH", Value: "/a", Priority: -3}
-		check(t, c.UpdateRule(ctx, id, rule))
-		equal(t, "updated", rules(), []pangolin.Rule{rule})
+		equal(t, "rules before", len(rules()), 1)
 
 		resource, err := c.Resource(ctx, id)
 		check(t, err)
@@ -66,17 +64,4 @@ func TestRulesAreUpdatedAndReplaced(t *testing.T) {
 			equal(t, "replaced", rules(), nil)
 		}
 	})
-}
-
-func TestIsCloud(t *testing.T) {
-	t.Parallel()
-	for _, cloud := range []bool{false, true} {
-		c := connect(t, pangolintest.Start(t, pangolintest.Options{Cloud: cloud}))
-		domains, err := c.Domains(t.Context())
-		check(t, err)
-		equal(t, "by its domains", c.IsCloud(domains), cloud)
-	}
-	// This client sends no request.
-	c := connect(t, &pangolintest.Env{URL: "https://API.pangolin.net", Org: "acme", Key: "id.secret"})
-	equal(t, "by its address", c.IsCloud(nil), true)
 }

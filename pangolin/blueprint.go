@@ -72,11 +72,11 @@ type EntryHealth struct {
 // an error, any of them may exist and be incomplete. Never include a resource
 // that exists, because the server then rewrites it and removes its secrets.
 func (c *Client) ApplyBlueprint(ctx context.Context, entries map[string]Entry) error {
-	return c.blueprint(ctx, "proxy-resources", entries)
+	return c.blueprint(ctx, entries)
 }
 
-func (c *Client) blueprint(ctx context.Context, section string, entries any) error {
-	document, err := json.Marshal(map[string]any{section: entries})
+func (c *Client) blueprint(ctx context.Context, entries any) error {
+	document, err := json.Marshal(map[string]any{"proxy-resources": entries})
 	if err != nil {
 		return fmt.Errorf("encoding a blueprint: %w", err)
 	}
@@ -91,7 +91,7 @@ func (c *Client) blueprint(ctx context.Context, section string, entries any) err
 // On 1.18 the answer is always false.
 func (c *Client) LacksGeoDatabase(ctx context.Context, match string) (bool, error) {
 	rule := map[string]string{"action": "deny", "match": match, "value": "ALL"}
-	err := c.blueprint(ctx, "proxy-resources", map[string]any{"pangolin-sync-probe": map[string]any{"rules": []any{rule}}})
+	err := c.blueprint(ctx, map[string]any{"pangolin-sync-probe": map[string]any{"rules": []any{rule}}})
 	refusal, ok := errors.AsType[*Error](err)
 	if ok && refusal.Status == http.StatusBadRequest {
 		return strings.Contains(refusal.Message, "maxmind"), nil

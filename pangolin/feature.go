@@ -12,8 +12,8 @@ type Feature string
 
 // The features, with their actions.
 const (
-	// FeatureRuleUpdates is updateResourceRule and, after 1.18, setResourcePolicyRules.
-	FeatureRuleUpdates Feature = "rule updates"
+	// FeatureReplacingRules is setResourcePolicyRules. Version 1.18 does not have it.
+	FeatureReplacingRules Feature = "replacing rules"
 	// FeatureRedirects is listRedirects. Probe it only on 1.25 and later.
 	FeatureRedirects Feature = "redirects"
 	// FeatureRequestLog is viewLogs.
@@ -49,7 +49,7 @@ func (c *Client) ProbeFeature(ctx context.Context, feature Feature, on *Row) (mi
 // be probed. It returns the calls even if looking for an object to probe fails.
 func (c *Client) featureProbes(ctx context.Context, feature Feature, on *Row) ([]call, error) {
 	switch feature {
-	case FeatureRuleUpdates:
+	case FeatureReplacingRules:
 		return c.ruleProbes(ctx, on)
 	case FeatureRedirects:
 		return []call{{action: "listRedirects", method: http.MethodGet, path: c.orgPath("/redirects")}}, nil
@@ -93,22 +93,20 @@ func (c *Client) featureProbes(ctx context.Context, feature Feature, on *Row) ([
 }
 
 func (c *Client) ruleProbes(ctx context.Context, on *Row) ([]call, error) {
-	update := call{action: "updateResourceRule", method: http.MethodPost}
 	replace := call{action: "setResourcePolicyRules", method: http.MethodPost}
 	if on == nil {
 		rows, err := c.Resources(ctx)
 		if len(rows) == 0 {
-			return []call{update, replace}, err
+			return []call{replace}, err
 		}
 		on = &rows[0]
 	}
-	update.path = resourcePath(on.ID, "/rule/0") // ids start at 1
 	if on.Mode == "" {
-		return []call{update}, nil // 1.18 has no policies
+		return nil, nil // 1.18 has no policies
 	}
 	resource, err := c.Resource(ctx, on.ID)
 	if err == nil && resource.PolicyID != 0 {
 		replace.path = fmt.Sprintf("/resource-policy/%d/rules", resource.PolicyID)
 	}
-	return []call{update, replace}, err
+	return []call{replace}, err
 }

@@ -114,12 +114,6 @@ func TestAPrivateResourceIsReadAsItWasWritten(t *testing.T) {
 		}
 		check(t, c.DeletePrivateResource(ctx, r.ID))
 		check(t, c.DeletePrivateResource(ctx, r.ID))
-
-		check(t, c.ApplyPrivateBlueprint(ctx, map[string]pangolin.PrivateEntry{"lan": {
-			Name: "lan", Mode: "cidr", Enabled: true, Destination: "10.0.0.0/8", Sites: []string{"newt"}, DisableICMP: true,
-		}}))
-		r = pangolin.PrivateResource{NiceID: "lan", Name: "lan", Mode: "cidr", Enabled: true, Destination: "10.0.0.0/8", SiteIDs: r.SiteIDs, DisableICMP: true}
-		expectStored("by blueprint, with no port open")
 	})
 }
 
@@ -148,7 +142,7 @@ func TestRefusalsComeFromTheRequestLog(t *testing.T) {
 func probeAll(t *testing.T, c *pangolin.Client, manner pangolintest.Manner) (missing, unchecked []string) {
 	t.Helper()
 	features := []pangolin.Feature{
-		pangolin.FeatureRuleUpdates, pangolin.FeatureRequestLog, pangolin.FeatureSites, pangolin.FeatureDomains, pangolin.FeaturePrivate,
+		pangolin.FeatureReplacingRules, pangolin.FeatureRequestLog, pangolin.FeatureSites, pangolin.FeatureDomains, pangolin.FeaturePrivate,
 	}
 	if manner == pangolintest.Manner127 {
 		features = append(features, pangolin.FeatureRedirects)

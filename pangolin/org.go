@@ -2,7 +2,6 @@ package pangolin
 
 import (
 	"context"
-	"slices"
 	"strings"
 )
 
@@ -84,12 +83,4 @@ func DomainFor(domains []Domain, host string) (domain Domain, subdomain string, 
 		}
 	}
 	return domain, subdomain, ok
-}
-
-// IsCloud reports whether the server looks like Pangolin Cloud, given the
-// organisation's domains. Cloud has only "ns" and "cname" domains, which the
-// open-source server refuses, so it is also recognised behind a proxy.
-func (c *Client) IsCloud(domains []Domain) bool {
-	delegated := func(d Domain) bool { return d.Type == "ns" || d.Type == "cname" }
-	return c.Host() == "api.pangolin.net" || slices.ContainsFunc(domains, delegated)
 }

@@ -57,32 +57,6 @@ type Machine struct {
 	Name   string `json:"name"`
 }
 
-// PrivateEntry is a private resource in a blueprint. Ports are always sent,
-// because the server opens all ports if they are left out. Version 1.18 ignores
-// Labels and Enabled.
-type PrivateEntry struct {
-	Name        string   `json:"name"`
-	Mode        string   `json:"mode"`
-	Enabled     bool     `json:"enabled"`
-	Destination string   `json:"destination"`
-	Alias       string   `json:"alias,omitempty"`
-	Sites       []string `json:"sites"`
-	TCPPorts    string   `json:"tcp-ports"`
-	UDPPorts    string   `json:"udp-ports"`
-	DisableICMP bool     `json:"disable-icmp"`
-	Labels      []string `json:"labels,omitempty"`
-
-	// Roles are names, Users are user names or emails, and Machines are niceIds.
-	Roles    []string `json:"roles,omitempty"`
-	Users    []string `json:"users,omitempty"`
-	Machines []string `json:"machines,omitempty"`
-
-	FullDomain      string `json:"full-domain,omitempty"`
-	Scheme          string `json:"scheme,omitempty"`
-	DestinationPort int    `json:"destination-port,omitempty"`
-	SSL             *bool  `json:"ssl,omitempty"`
-}
-
 func (r PrivateResource) id() any { return r.ID }
 func (m Machine) id() any         { return m.ID }
 
@@ -138,14 +112,6 @@ func (c *Client) PrivateGrantees(ctx context.Context, id int) (Grantees, error) 
 		grantees.Machines = append(grantees.Machines, Machine{ID: machine.ID, Name: machine.Name})
 	}
 	return grantees, nil
-}
-
-// ApplyPrivateBlueprint creates private resources, keyed by niceId. Check the
-// names in the entries first: the server skips an unknown site, user or machine
-// if another one is known, and 1.22 creates an unknown role. After an error, any
-// of the entries may exist and be incomplete.
-func (c *Client) ApplyPrivateBlueprint(ctx context.Context, entries map[string]PrivateEntry) error {
-	return c.blueprint(ctx, "private-resources", entries)
 }
 
 // CreatePrivateResource creates a private resource and returns its id. It is

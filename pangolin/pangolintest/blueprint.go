@@ -35,18 +35,6 @@ func (s *store) applyDocument(encoded string, fault Fault) error {
 	if err != nil {
 		return err
 	}
-	private, err := parsePrivateEntries(document)
-	if err != nil {
-		return err
-	}
-	err = s.applyPublicEntries(entries, fault)
-	if err != nil {
-		return err
-	}
-	return s.applyPrivateEntries(private, fault)
-}
-
-func (s *store) applyPublicEntries(entries []entry, fault Fault) error {
 	count := len(s.resources)
 	for i, e := range entries {
 		if !s.Cloud {

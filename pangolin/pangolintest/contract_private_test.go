@@ -1,8 +1,6 @@
 package pangolintest_test
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -67,43 +65,6 @@ func TestContractUpdatePrivate(t *testing.T) {
 
 		a.do("DELETE", p, nil)
 		a.expect(404, "not found", "DELETE", p, nil)
-	})
-}
-
-func TestContractPrivateBlueprint(t *testing.T) {
-	contract(t, func(a *api) {
-		site := a.AddNewtSite(a.t, "newt-"+a.run)
-		apply := func(status int, niceID string, changes obj) {
-			a.t.Helper()
-			entry := merge(obj{"name": niceID, "mode": "host", "destination": "10.0.0.1", "sites": []string{"newt-" + a.run}}, changes)
-			document, _ := json.Marshal(obj{"private-resources": obj{niceID: entry}})
-			a.expect(status, "", "PUT", a.org("/blueprint"), obj{"blueprint": base64.StdEncoding.EncodeToString(document)})
-		}
-		_, mail := a.firstUser()
-		apply(201, "a", obj{
-			"sites": []string{"nosuch", "newt-" + a.run}, "tcp-ports": "80", "alias": "a.internal", "enabled": false,
-			"labels": []string{"team=a"}, "users": []any{mail, "nosuch@example.com"},
-		})
-		row := a.privateRows()[0]
-		a.has("created", row, obj{"siteIds": []any{site}, "udpPortRangeString": "*", "enabled": byManner(a, true, false)})
-		a.equal("labels", column(objects(row["labels"]), "name"), byManner(a, []string{}, []string{"team=a"}))
-		a.equal("users", column(a.list(privatePath(row)+"/users", "users"), "email"), []any{mail})
-		// The alias comes in an update, because after refusing it in a create, 1.22 creates nothing for 6 s.
-		apply(201, "z", nil)
-		apply(byManner(a, 201, 400), "z", obj{"alias": "a.internal"})
-
-		apply(201, "a", nil)
-		a.has("reset", a.privateRows()[0], obj{"tcpPortRangeString": "*", "alias": nil, "enabled": true})
-		a.equal("users", a.list(privatePath(row)+"/users", "users"), []obj{})
-
-		apply(400, "x", obj{"sites": []string{"nosuch"}})
-		apply(400, "x", obj{"roles": []string{"Admin"}})
-		apply(400, "x", obj{"destination": "db.svc", "alias": "*.shop.internal"})
-		apply(400, "b", obj{"machines": []string{"nosuch"}})
-		a.equal("rows", column(a.privateRows(), "niceId"), []string{"a", "b", "z"})
-		if a.Server != nil { // the key cannot delete the role from a live server
-			apply(byManner(a, 400, 201), "c", obj{"roles": []string{"Typo"}})
-		}
 	})
 }
 

@@ -114,7 +114,7 @@ func union(list, more []string) []string {
 // in [Options.DeniedActions] for a key that was made for the first release.
 func NewActions() []string {
 	return []string{
-		"updateResourceRule", "setResourcePolicyRules", "listRedirects", "viewLogs",
+		"setResourcePolicyRules", "listRedirects", "viewLogs",
 		"createSite", "getSite", "updateSite", "deleteSite", "createOrgDomain", "getDNSRecords",
 		"listSiteResources", "createSiteResource", "updateSiteResource", "deleteSiteResource", "listClients",
 	}

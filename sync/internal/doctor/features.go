@@ -32,7 +32,7 @@ func (d Pangolin) features(version pangolin.Version) (features []feature) {
 	features = append(features, feature{check: "optional", name: "the request log", probe: pangolin.FeatureRequestLog,
 		actions: []string{"viewLogs"}, without: "explain cannot show a host's last refusals"})
 	if version.AtLeast >= 19 {
-		features = append(features, feature{check: "optional", name: "replacing rules", probe: pangolin.FeatureRuleUpdates,
+		features = append(features, feature{check: "optional", name: "replacing rules", probe: pangolin.FeatureReplacingRules,
 			actions: []string{"setResourcePolicyRules"}, without: "each rule that changes costs a request"})
 	}
 	if version.AtLeast >= 25 {

@@ -21,11 +21,6 @@ type update struct {
 	isNew bool
 }
 
-// Update returns the steps that take a resource from before to after.
-func Update(before, after *plan.Resource, stored Stored) []Step {
-	return newUpdate(before, after, stored).plan()
-}
-
 func newUpdate(before, after *plan.Resource, stored Stored) *update {
 	u := &update{before: new(WithoutBlockByHand(*before)), after: new(WithoutBlockByHand(*after))}
 	u.writer = newWriter(*u.before, stored)
