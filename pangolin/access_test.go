@@ -53,8 +53,10 @@ func TestRulesAreReplaced(t *testing.T) {
 			check(t, err)
 			return rules
 		}
-		check(t, c.CreateRule(ctx, id, pangolin.Rule{Action: "DROP", Match: "IP", Value: "10.0.0.1", Priority: 1, Enabled: true}))
-		equal(t, "rules before", len(rules()), 1)
+		rule := pangolin.Rule{Action: "PASS", Match: "PATH", Value: "/a", Priority: -3}
+		check(t, c.CreateRule(ctx, id, rule))
+		rule.ID = rules()[0].ID
+		equal(t, "created", rules(), []pangolin.Rule{rule})
 
 		resource, err := c.Resource(ctx, id)
 		check(t, err)
